@@ -1,0 +1,118 @@
+"""Stacking the file, the environment and the flags, and saying which of them is at fault."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from flashbulb.config.file import Key, read_settings
+from flashbulb.config.presets import Layer, merge
+from flashbulb.config.schema import Config, Section
+from flashbulb.errors import ConfigError
+from flashbulb.text import nearest
+
+log = logging.getLogger(__name__)
+
+ENVIRONMENT = {
+    "FLASHBULB_STORE": "store",
+    "NADINE_ENABLE_VISUAL_MEMORY": "selective_memory.enabled",
+    "NADINE_STORAGE_TRIGGER": "selective_memory.trigger",
+    "NADINE_STORAGE_EMOTION_SOURCE": "selective_memory.emotion_source",
+    "NADINE_ENABLE_FER_SAMPLING": "emotion_sampler.enabled",
+    "NADINE_FER_INTERVAL": "emotion_sampler.interval",
+    "NADINE_FER_NOVELTY": "emotion_sampler.novelty",
+    "NADINE_FER_LOG": "emotion_sampler.log",
+}
+
+
+def load_config(
+    config: Config | str | os.PathLike[str] | None = None, flags: Mapping[str, Any] | None = None
+) -> Config:
+    """`config`, then the environment, then `flags`: dotted keys, of which None is not given."""
+    origins: dict[Key, str] = {}
+    if isinstance(config, Config):
+        given, nadine_file = config._given, config._nadine_file
+    elif isinstance(config, str | os.PathLike):
+        file = read_settings(Path(config).expanduser())
+        origins = {key: f"{file.path}, line {line}: " for key, line in file.lines.items()}
+        given, nadine_file = (
+            _known(file.values, Config, (), origins, file.is_nadine),
+            file.is_nadine,
+        )
+        if isinstance(store := given.get("store"), str) and "://" not in store:
+            # Beside the file, so that a command finds the same store from any folder.
+            given["store"] = str(file.path.parent / Path(store).expanduser())
+    elif config is None:
+        given, nadine_file = {}, False
+    else:
+        raise ConfigError("`config` must be a path or a Config. For a dict, pass Config(**values).")
+
+    overrides = [
+        *((key, os.environ.get(n, "").strip() or None, f"{n}: ") for n, key in ENVIRONMENT.items()),
+        *((key, value, "") for key, value in (flags or {}).items()),
+    ]
+    for dotted, value, origin in overrides:
+        if value is not None:
+            key = tuple(dotted.split("."))
+            given = merge(given, _nested(key, value))
+            origins[key] = origin
+    try:
+        return Config.model_validate(given, context={"nadine_file": nadine_file})
+    except ValidationError as error:
+        raise ConfigError(_explain(error.errors()[0], origins)) from None
+
+
+def _nested(key: Key, value: object) -> Layer:
+    return {key[0]: _nested(key[1:], value) if key[1:] else value}
+
+
+def _subsection(section: type[Section], name: str) -> type[Section] | None:
+    kind = section.model_fields[name].annotation
+    return kind if isinstance(kind, type) and issubclass(kind, Section) else None
+
+
+def all_keys(section: type[Section] = Config, parent: Key = ()) -> Iterator[Key]:
+    for name in section.model_fields:
+        yield (*parent, name)
+        if inner := _subsection(section, name):
+            yield from all_keys(inner, (*parent, name))
+
+
+def _known(
+    values: Layer, section: type[Section], parent: Key, origins: dict[Key, str], lenient: bool
+) -> Layer:
+    """The values whose keys exist. Others are an error, or a warning if `lenient`."""
+    known: Layer = {}
+    for name, value in values.items():
+        key = (*parent, name)
+        if name not in section.model_fields:
+            message = f"{origins.get(key, '')}{'.'.join(key)} is not a setting. {_suggest(key)}"
+            if not lenient:
+                raise ConfigError(message)
+            log.warning("%s It is ignored.", message)
+        elif (inner := _subsection(section, name)) and isinstance(value, dict | None):
+            known[name] = _known(value or {}, inner, key, origins, lenient)
+        else:
+            known[name] = value
+    return known
+
+
+def _suggest(unknown: Key) -> str:
+    siblings = {key[-1]: key for key in all_keys() if key[:-1] == unknown[:-1]}
+    anywhere = {key[-1]: key for key in all_keys()} | siblings
+    if name := nearest(unknown[-1], anywhere):
+        return f"Did you mean {'.'.join(anywhere[name])}?"
+    return f"Known there: {', '.join(siblings)}."
+
+
+def _explain(error: ErrorDetails, origins: dict[Key, str]) -> str:
+    key = tuple(map(str, error["loc"]))
+    value = "" if isinstance(error["input"], dict) else f" cannot be {error['input']!r}"
+    fix = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "model_type":
+        fix = "Indent its settings on the lines below it"
+    return f"{origins.get(key, '')}{'.'.join(key)}{value}: {fix[0].lower()}{fix[1:]}."

@@ -1,0 +1,30 @@
+"""The exceptions. Each message is one line that names the cause and the fix."""
+
+
+class FlashbulbError(Exception):
+    """The base of every error that flashbulb raises on purpose."""
+
+
+class InputError(FlashbulbError, ValueError):
+    """A picture, recording, affect, time or person id cannot be used as it is."""
+
+
+class ConfigError(FlashbulbError, ValueError):
+    """A setting is unknown, out of range, or forbids what was asked."""
+
+
+class StoreError(FlashbulbError):
+    """The store cannot be read or written."""
+
+
+class ModelError(FlashbulbError):
+    """A model gave no usable answer."""
+
+
+class ModelUnavailableError(ModelError):
+    """A model cannot be fetched, loaded or reached, whatever the input."""
+
+
+def install_hint(extra: str) -> str:
+    """How to get an extra. It names a path, because the project is not on PyPI."""
+    return f'run pip install ".[{extra}]" in your flashbulb checkout'

@@ -1,0 +1,42 @@
+"""Which person ids are allowed. The rules are the same everywhere, so that a store can move."""
+
+import re
+import unicodedata
+
+from flashbulb.errors import InputError
+
+_MAX_BYTES = 200
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def person_id(person: object) -> str:
+    """The id in one Unicode form, so that `Zoë` is the same person however it was typed."""
+    if not isinstance(person, str):
+        raise InputError(f"A person id must be text, not {person!r}. Use a name such as 'ada'.")
+    name = unicodedata.normalize("NFC", person)
+    if fault := _fault(name):
+        raise InputError(
+            f"The person id {person[:80]!r} {fault}. Use an ordinary name such as 'ada' or 'P 07'."
+        )
+    return name
+
+
+def _fault(name: str) -> str | None:
+    if not name.strip():
+        return "is empty"
+    if name in (".", "..") or "/" in name or "\\" in name:
+        return "is a path, and could lead outside the store"
+    if any(c in '<>:"|?*' or unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
+        return "holds a character that folder names cannot"
+    if name != name.strip() or name[0] == "." or name[-1] == ".":
+        return "starts or ends with a space or a dot"
+    if _DEVICE.fullmatch(name):
+        return "is a reserved name on Windows"
+    if len(name.encode()) > _MAX_BYTES:
+        return f"is longer than {_MAX_BYTES} bytes"
+    return None
+
+
+def case_blind(person: str) -> str:
+    """Ids with the same key would share a folder on macOS or Windows."""
+    return unicodedata.normalize("NFD", person.upper().casefold())

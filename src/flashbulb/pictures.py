@@ -1,0 +1,156 @@
+"""Any picture that a caller has, as the RGB pixels that a viewer would show; and back to JPEG."""
+
+import base64
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from flashbulb.errors import InputError, install_hint
+from flashbulb.records import Pixels
+from flashbulb.text import first_line, unreadable
+
+ImageLike = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+
+# Pillow can open more, but some of its readers start other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "PPM", "JPEG2000")
+_HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+
+
+def read_picture(image: ImageLike, max_side: int = 16384, *, bgr: bool = False) -> Pixels:
+    """A copy of the picture: upright, 8-bit sRGB, and no larger than `max_side`."""
+    if isinstance(image, np.ndarray):
+        return _as_shown(_from_array(image, bgr), max_side)
+    if isinstance(image, Image.Image):
+        name = "The picture"
+    elif isinstance(image, bytes | bytearray | memoryview):
+        name = "The picture data"
+    elif isinstance(image, str | os.PathLike):
+        name = os.fspath(image)
+    else:
+        raise InputError(
+            f"A picture cannot be {type(image).__name__}. "
+            "Pass a path, bytes, a PIL image or an RGB array; if a camera gave None, skip it."
+        )
+    try:
+        if isinstance(image, Image.Image):
+            return _as_shown(image, max_side)
+        with open_picture(image, name) as opened:
+            opened.draft(None, (max_side, max_side))  # JPEG can decode straight to a smaller size
+            return _as_shown(opened, max_side)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name} has too many pixels. Scale it down first.") from error
+    except Exception as error:  # Pillow's decoders raise many types for damaged data
+        raise InputError(
+            f"{name} is truncated or damaged ({first_line(error)}). Copy or export it again."
+        ) from error
+
+
+def open_picture(file: str | os.PathLike[str] | bytes, name: str) -> Image.Image:
+    """Read the header only. The caller closes the result."""
+    source: Path | io.BytesIO
+    if isinstance(file, str | os.PathLike):
+        source = Path(file)
+        try:
+            with source.open("rb") as stream:
+                head = stream.read(12)
+        except OSError as error:
+            raise unreadable(source, error) from error
+    else:
+        source, head = io.BytesIO(file), bytes(file[:12])
+    formats: tuple[str, ...] = _FORMATS
+    if head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS:
+        try:
+            from pillow_heif import register_heif_opener
+        except ImportError:
+            raise InputError(f"{name} is HEIC. To read it, {install_hint('heic')}.") from None
+        register_heif_opener()
+        formats += ("HEIF",)
+    try:
+        return Image.open(source, formats=formats)
+    except UnidentifiedImageError:
+        state = "not a picture, or is damaged" if head else "empty"
+        raise InputError(
+            f"{name} is {state}. Use a JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP file."
+        ) from None
+
+
+def encode_jpeg(image: Pixels) -> bytes:
+    """Made from bare pixels, so no EXIF, GPS position or comment can come along."""
+    buffer = io.BytesIO()
+    Image.fromarray(image).save(buffer, "JPEG", quality=90)
+    return buffer.getvalue()
+
+
+def data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
+def fit(width: float, height: float, max_side: int) -> tuple[int, int]:
+    scale = min(1.0, max_side / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def _from_array(array: NDArray[Any], bgr: bool) -> Image.Image:
+    if array.size == 0:
+        raise InputError(f"The array is empty (shape {array.shape}). Skip frames that failed.")
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[:, :, 0]
+    if array.ndim != 2 and (array.ndim != 3 or array.shape[2] not in (3, 4)):
+        raise InputError(
+            f"An array of shape {array.shape} is not a picture. Pass (height, width, 3)."
+        )
+    if bgr and array.ndim == 3:
+        array = array[:, :, [2, 1, 0, 3][: array.shape[2]]]
+    return Image.fromarray(np.ascontiguousarray(_eight_bit(array)))
+
+
+def _eight_bit(array: NDArray[Any]) -> Pixels:
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype.kind not in "buif":
+        raise InputError(f"An array of {array.dtype} is not a picture. Pass uint8 values.")
+    if not np.isfinite(array).all():
+        raise InputError("The picture holds NaN or infinity. Pass uint8, or floats from 0 to 1.")
+    low, peak = float(array.min()), float(array.max())
+    # Sensors put 10 or 12 bits into 16 unscaled. Read as 16, such a picture would be black.
+    # Resampling leaves floats a little outside their range.
+    ranges = {"b": [1], "f": [1, 255]}.get(array.dtype.kind, [255, 1023, 4095, 65535])
+    slack = 0.25 if array.dtype.kind == "f" else 0
+    for white in ranges:
+        if -slack * white <= low and peak <= (1 + slack) * white:
+            scaled = array.astype(np.float32) * (255 / white)
+            return np.asarray(np.rint(scaled.clip(0, 255)), dtype=np.uint8)
+    raise InputError(
+        f"The picture's values run from {low:g} to {peak:g}. Pass uint8, or floats from 0 to 1."
+    )
+
+
+def _as_shown(image: Image.Image, max_side: int) -> Pixels:
+    if 0 in image.size:
+        raise InputError(f"The picture is empty (size {image.size}). Skip frames that failed.")
+    image = ImageOps.exif_transpose(image)
+    profile = image.info.get("icc_profile")
+    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+        image = Image.fromarray(_eight_bit(np.asarray(image)))
+    if image.has_transparency_data:
+        page = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(page, image.convert("RGBA"))
+    if image.mode not in ("RGB", "CMYK", "L"):
+        image = image.convert("RGB")
+    image = image.resize(fit(*image.size, max_side), Image.Resampling.BICUBIC)
+    if profile:
+        with suppress(ImageCms.PyCMSError, OSError):  # viewers ignore a broken profile too
+            srgb = ImageCms.createProfile("sRGB")
+            converted = ImageCms.profileToProfile(
+                image, io.BytesIO(profile), srgb, outputMode="RGB"
+            )
+            image = converted or image
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -1,0 +1,65 @@
+"""Text as people write and save it."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from flashbulb.errors import InputError
+
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?](?=\s+[A-Z])")
+
+
+def read_text(path: Path) -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252, with plain newlines."""
+    from charset_normalizer import from_bytes
+
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+    # Left to choose among all encodings, the detector misreads short files.
+    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
+    return re.sub(r"\r\n?", "\n", str(match)).lstrip("\ufeff")
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
+
+
+def tidy(text: object, what: str) -> str | None:
+    """A caller's text without surrounding space, or None where there is none."""
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise InputError(f"The {what} must be text, not {type(text).__name__}. Pass a string.")
+    # Half of an emoji, as JSON and terminals can deliver, could be neither stored nor encoded.
+    return text.encode(errors="replace").decode().strip() or None
+
+
+def as_key(name: str) -> str:
+    """A header or a setting's name, whatever its case and spacing."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:'\w+)*", text.casefold().replace("\u2019", "'"))
+
+
+def first_sentence(text: str) -> str:
+    end = _SENTENCE_END.search(text)
+    return text[: end.end()] if end else text
+
+
+def first_line(cause: object, limit: int = 200) -> str:
+    """Another library's message, cut to fit inside one of ours."""
+    return str(cause).strip().partition("\n")[0][:limit].rstrip(".") or type(cause).__name__
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None

@@ -1,0 +1,44 @@
+"""Times are converted to UTC on entry. Nothing below the entry points reads the clock."""
+
+import warnings
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+
+from dateutil import parser
+
+from flashbulb.errors import InputError
+
+_EXAMPLE = "2025-04-03T14:30:00"
+
+
+def to_utc(at: datetime | None, zone: tzinfo) -> datetime:
+    """The present for None. A naive time is read in `zone`."""
+    if at is None:
+        return datetime.now(UTC)
+    if not isinstance(at, datetime):
+        raise InputError(f"A time must be a datetime, not {at!r}. Pass one, or None for now.")
+    if not 1000 <= at.year < 9999:
+        raise InputError(f"The year of {at} is out of range. Check the clock that gave it.")
+    return (at if at.utcoffset() is not None else at.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def parse_time(text: str, zone: tzinfo) -> datetime:
+    """An ISO time, or another spelling of a full date that can be read in only one way."""
+    text = text.strip()
+    with suppress(ValueError):
+        return to_utc(datetime.fromisoformat(text), zone)
+    day_first = not text[:4].isdigit()  # nobody writes year, day, month
+    try:
+        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
+            # The readings differ if the order is in doubt, or if a default had to fill a gap.
+            one = parser.parse(text, default=datetime(2000, 1, 1))  # noqa: DTZ001
+            other = parser.parse(text, default=datetime(2004, 3, 3), dayfirst=day_first)  # noqa: DTZ001
+    except (ValueError, OverflowError, ArithmeticError, parser.UnknownTimezoneWarning):
+        raise InputError(f"{text!r} is not a time. Write it like {_EXAMPLE}.") from None
+    if one != other:
+        raise InputError(f"The date {text!r} is ambiguous. Write it like {_EXAMPLE}.")
+    return to_utc(one, zone)
+
+
+def seconds_between(earlier: datetime, later: datetime) -> float:
+    return (later - earlier).total_seconds()
