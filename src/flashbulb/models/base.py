@@ -1,0 +1,51 @@
+"""What a model back end must offer. Built-in ones and users' own come through the same door.
+
+A back end may also have a `prepare()` method. Long-running commands call it before they start,
+so that a missing model stops them at once.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from flashbulb.errors import ModelError
+from flashbulb.records import Pixels, Vector
+
+
+class Embedder(Protocol):
+    """Puts pictures and their descriptions into one space."""
+
+    @property
+    def name(self) -> str:
+        """Recorded with every vector. Vectors of different names are never compared."""
+
+    def embed_image(self, image: Pixels) -> ArrayLike: ...
+
+    def embed_text(self, text: str) -> ArrayLike: ...
+
+
+class SentenceEncoder(Protocol):
+    """Puts questions, captions and utterances into one space."""
+
+    @property
+    def name(self) -> str:
+        """Recorded with every vector. Vectors of different names are never compared."""
+
+    def encode(self, sentences: Sequence[str]) -> ArrayLike:
+        """One row for each sentence."""
+
+
+class Captioner(Protocol):
+    def caption(self, image: Pixels) -> str:
+        """One sentence about the picture. It is called from a background thread."""
+
+
+def unit(values: ArrayLike) -> Vector:
+    """A model's answer as a flat float32 vector of length 1."""
+    vector = np.asarray(values, dtype=np.float32).ravel()
+    length = float(np.linalg.norm(vector))
+    if not 0 < length < np.inf:
+        raise ModelError("A model gave a vector that is empty, zero or NaN. Check that back end.")
+    return vector / np.float32(length)

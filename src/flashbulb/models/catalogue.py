@@ -1,0 +1,94 @@
+"""The built-in models: where each file comes from, and the hash that it must have."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repo: str
+    revision: str
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Graph:
+    """An ONNX graph that is built on this machine, once, from a checkpoint."""
+
+    name: str
+    version: int
+    checkpoint: HubFile
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+    job: str
+    licence: str
+    tokenizer: HubFile
+    networks: tuple[Graph | HubFile, ...]
+
+
+_SIGLIP = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+_SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
+_MINILM = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
+
+_SIGLIP_WEIGHTS = HubFile(
+    *_SIGLIP,
+    "model.safetensors",
+    812_672_320,
+    "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+)
+_SMOLVLM_WEIGHTS = HubFile(
+    *_SMOLVLM,
+    "model.safetensors",
+    513_028_808,
+    "74dea5904032e5ae99a2e0eef5179e6ac0f1dedc3ab0c7c2a5d4d387c843203e",
+)
+
+SIGLIP = BuiltIn(
+    "siglip",
+    "embeds pictures",
+    "Apache-2.0",
+    HubFile(
+        *_SIGLIP,
+        "tokenizer.json",
+        2_399_357,
+        "c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920",
+    ),
+    (Graph("siglip-image", 1, _SIGLIP_WEIGHTS), Graph("siglip-text", 1, _SIGLIP_WEIGHTS)),
+)
+SMOLVLM = BuiltIn(
+    "smolvlm",
+    "writes captions",
+    "Apache-2.0",
+    HubFile(
+        *_SMOLVLM,
+        "tokenizer.json",
+        3_548_256,
+        "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a",
+    ),
+    (Graph("smolvlm-eye", 1, _SMOLVLM_WEIGHTS), Graph("smolvlm-decoder", 1, _SMOLVLM_WEIGHTS)),
+)
+MINILM = BuiltIn(
+    "minilm",
+    "embeds sentences",
+    "Apache-2.0",
+    HubFile(
+        *_MINILM,
+        "tokenizer.json",
+        711_661,
+        "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    ),
+    (
+        HubFile(
+            *_MINILM,
+            "onnx/model.onnx",
+            90_387_606,
+            "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+        ),
+    ),
+)
+
+BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, SMOLVLM)}

@@ -1,0 +1,67 @@
+"""Finding a model file on this machine or on the hub, and checking its hash."""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+
+from flashbulb.errors import ModelUnavailableError
+from flashbulb.models.catalogue import HubFile
+from flashbulb.text import first_line
+
+log = logging.getLogger(__name__)
+
+
+def find(file: HubFile) -> Path | None:
+    """The file in `FLASHBULB_MODELS` or the hub's cache, unchecked. It opens no connection."""
+    from huggingface_hub import try_to_load_from_cache
+
+    folder = os.environ.get("FLASHBULB_MODELS")
+    if folder:
+        root = Path(folder).expanduser()
+        for place in (root / file.repo, root / file.repo.split("/")[1]):
+            if (place / file.name).is_file():
+                return place / file.name
+        # Models share file names, so a loose file may well be another model's.
+        loose = root / Path(file.name).name
+        if loose.is_file() and loose.stat().st_size == file.size:
+            return loose
+    for cache in (root, None) if folder else (None,):
+        cached = try_to_load_from_cache(file.repo, file.name, cache, file.revision)
+        if isinstance(cached, str):
+            return Path(cached)
+    return None
+
+
+def fetch(file: HubFile) -> Path:
+    """The file with its hash checked, downloaded if it is not here."""
+    path = find(file) or _download(file)
+    try:
+        with path.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise ModelUnavailableError(
+            f"Cannot read {path}: {error.strerror}. Check its permissions."
+        ) from error
+    if digest != file.sha256:
+        raise ModelUnavailableError(
+            f"{file.name} of {file.repo} fails its hash check: it is damaged or another version. "
+            f"Delete {path.resolve()} and run `flashbulb models`."
+        )
+    return path
+
+
+def _download(file: HubFile) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    log.info("Downloading %s of %s (%.0f MB)", file.name, file.repo, file.size / 1e6)
+    try:
+        # The files are public, so the user's token has no reason to travel.
+        return Path(hf_hub_download(file.repo, file.name, revision=file.revision, token=False))
+    except Exception as error:  # the client raises its HTTP library's errors beside its own
+        raise ModelUnavailableError(
+            f"Cannot download {file.name} of {file.repo} from the model hub "
+            f"({first_line(error.__cause__ or error)}). Check the network and free disk and run "
+            f"`flashbulb models`, or set FLASHBULB_MODELS to a folder that holds "
+            f"{file.repo}/{file.name}."
+        ) from error

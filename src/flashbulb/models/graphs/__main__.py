@@ -1,0 +1,20 @@
+"""Build one graph: `python -m flashbulb.models.graphs NAME CHECKPOINT FOLDER`."""
+
+import sys
+from pathlib import Path
+
+from flashbulb.models.graphs import siglip, smolvlm
+from flashbulb.models.graphs.writer import GraphWriter
+
+BUILDERS = {
+    "siglip-image": siglip.image_tower,
+    "siglip-text": siglip.text_tower,
+    "smolvlm-eye": smolvlm.eye,
+    "smolvlm-decoder": smolvlm.decoder,
+}
+
+if __name__ == "__main__":
+    name, checkpoint, folder = sys.argv[1:]
+    graph = GraphWriter(Path(checkpoint), Path(folder))
+    BUILDERS[name](graph)
+    graph.save()

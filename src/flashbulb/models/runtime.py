@@ -1,0 +1,72 @@
+"""Loading networks into ONNX Runtime, and their tokenizers, on first use."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from flashbulb.errors import ModelUnavailableError
+from flashbulb.models.cache import network_path
+from flashbulb.models.catalogue import Graph, HubFile
+from flashbulb.models.downloads import fetch
+from flashbulb.text import first_line
+
+# Seconds. Without a pause, every scene would wait anew for a hub that does not answer.
+_RETRY_AFTER = 60
+
+
+class Network:
+    """One ONNX graph. Several threads may run it at once."""
+
+    def __init__(self, source: Graph | HubFile) -> None:
+        self._source = source
+        self._session: Any = None
+        self._failure: str | None = None
+        self._retry_at = 0.0
+        self._lock = threading.Lock()
+
+    def load(self) -> Any:
+        with self._lock:
+            if self._failure and time.monotonic() < self._retry_at:
+                raise ModelUnavailableError(self._failure)
+            if self._session is None:
+                try:
+                    self._session = self._open()
+                except ModelUnavailableError as error:
+                    self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER
+                    raise
+            return self._session
+
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
+        return list(self.load().run(None, inputs))
+
+    def _open(self) -> Any:
+        import onnxruntime
+
+        # For programs that imported it before flashbulb could set the environment variable.
+        onnxruntime.disable_telemetry_events()
+        path = network_path(self._source)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # failures arrive as exceptions
+        # Spinning between operators is faster, but between runs it would burn a core.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
+            # Left alone, it starts a thread for each of the host's cores, allowed or not.
+            options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        try:
+            # The hub's cache holds links, which ONNX Runtime may refuse to follow.
+            return onnxruntime.InferenceSession(path.resolve(), options, ["CPUExecutionProvider"])
+        except Exception as error:  # its error classes share no base
+            raise ModelUnavailableError(
+                f"Cannot load {self._source.name} ({first_line(error)}). "
+                f"Delete {path.parent} and run `flashbulb models`."
+            ) from error
+
+
+def load_tokenizer(file: HubFile) -> Any:
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(fetch(file)))
