@@ -1,0 +1,20 @@
+"""What a recording offers."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Protocol
+
+from flashbulb.records import Pixels
+
+
+class Recording(Protocol):
+    @property
+    def start(self) -> datetime:
+        """The time of the first frame, by the recording's own account."""
+
+    @property
+    def duration(self) -> float | None:
+        """In seconds, if it is known."""
+
+    def frames(self) -> Iterator[tuple[float, Pixels]]:
+        """Each frame with its seconds since the first. A cut raises `InputError` at the end."""

@@ -1,0 +1,28 @@
+"""Choosing the reader for a recording."""
+
+import re
+from datetime import tzinfo
+from pathlib import Path
+
+from flashbulb.errors import InputError
+from flashbulb.sources.base import Recording
+from flashbulb.sources.stills import SUFFIXES, Stills
+from flashbulb.sources.video import VideoFile
+
+
+def open_recording(
+    source: str, *, max_side: int, zone: tzinfo, fps: float | None = None
+) -> Recording:
+    path = Path(source).expanduser()
+    if not source or (not path.exists() and re.fullmatch(r"\d+|\w+://.*", source)):
+        # Not repeated in the message, because an address may hold a password.
+        raise InputError(
+            "The source must be a video file or a folder of pictures. "
+            "For a camera or a stream, pass its frames to SelectiveMemory.see."
+        )
+    # A GIF given by itself is played as the video that it usually is.
+    if path.is_dir() or path.suffix.casefold() in SUFFIXES - {".gif"}:
+        return Stills(path, max_side=max_side, zone=zone, fps=fps)
+    if fps is not None:
+        raise InputError("A video is played on its own timestamps. Leave out --fps.")
+    return VideoFile(path, max_side=max_side)

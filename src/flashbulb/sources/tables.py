@@ -1,0 +1,91 @@
+"""Rows of named cells from JSON Lines or CSV, as spreadsheets and editors save them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flashbulb.errors import InputError
+from flashbulb.text import read_text
+
+_DELIMITERS = ",;\t|"
+_JSON_GAP = re.compile(r"(?:[\s,\[\]]|(?:#|//).*)*")  # so an array of objects reads alike
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[tuple[str, Any]]
+
+
+def read_rows(path: Path, is_header: Callable[[list[str]], bool], example: str) -> list[Row]:
+    """The first line that `is_header` accepts names the columns. Lines above it are titles."""
+    text = read_text(path)
+    if not text.strip():
+        return []
+    first_object = re.search(r'^[\s\[]*\{\s*["\'}]', text, re.MULTILINE)
+    lines = text.split("\n")
+    above_json = text.count("\n", 0, first_object.end()) if first_object else len(lines)
+    for index, line in enumerate(lines[:above_json]):
+        for delimiter in _DELIMITERS:
+            names = [name.strip().strip('"') for name in line.lstrip("# ").split(delimiter)]
+            if is_header(names):
+                return list(_table(path, names, lines[index + 1 :], index + 1, delimiter))
+    if first_object:
+        return list(_objects(path, text, first_object.start()))
+    raise InputError(
+        f"{path}, line 1: no header row or JSON object was found. Start the table with `{example}`."
+    )
+
+
+def _objects(path: Path, text: str, position: int) -> Iterator[Row]:
+    decoder = json.JSONDecoder()
+    line, counted = 1, 0
+    while (gap := _JSON_GAP.match(text, position)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted = gap.end()
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "too large")
+            raise InputError(
+                f"{path}, line {line}: this is not valid JSON ({cause}). "
+                "Write one object to a line, with double quotes."
+            ) from None
+        if not isinstance(value, dict):
+            raise InputError(
+                f"{path}, line {line}: this is no object. Write one {{...}} to a line."
+            )
+        yield Row(line, list(value.items()))
+
+
+def _table(
+    path: Path, names: list[str], lines: list[str], header_line: int, delimiter: str
+) -> Iterator[Row]:
+    # Space after a closing quote, as typed by hand, would trip the strict reader.
+    body = re.sub(rf'(?m)" +$|" +(?={re.escape(delimiter)})(?!.*")', '"', "\n".join(lines))
+    # Strict, or a quote that is never closed would silently swallow the rows below it.
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = header_line + reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, line {line}: the quotes do not pair up ({error}). "
+                'Put the whole cell in "quotes", and double any quote inside it.'
+            ) from None
+        if not any(cells) or cells[0].startswith("#") or cells == names:
+            continue
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{path}, line {line}: there are {len(cells)} cells under {len(names)} headers. "
+                f'Put text or numbers that hold {delimiter!r} in "quotes".'
+            )
+        yield Row(line, list(zip(names, cells, strict=False)))

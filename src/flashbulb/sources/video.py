@@ -1,0 +1,135 @@
+"""Video files, through PyAV, on their own timestamps."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from flashbulb.errors import InputError
+from flashbulb.pictures import fit
+from flashbulb.records import Pixels
+from flashbulb.text import unreadable
+from flashbulb.times import parse_time
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+log = logging.getLogger(__name__)
+
+# These declare their length, so a shortfall means a cut. For others it is only an estimate.
+_EXACT_FORMATS = {"matroska", "mov", "avi", "flv"}
+_SHORTFALL = 0.3  # seconds
+
+
+class VideoFile:
+    def __init__(self, path: Path, *, max_side: int) -> None:
+        self._path = path
+        self._max_side = max_side
+        with self._open() as (container, stream):
+            self.start = _creation_time(container.metadata) or datetime.fromtimestamp(
+                path.stat().st_mtime, UTC
+            )
+            self.duration = _declared_length(container, stream)
+
+    def frames(self) -> Iterator[tuple[float, Pixels]]:
+        with self._open() as (container, stream):
+            step = 1 / float(stream.guessed_rate or 25)
+            shift: float | None = None
+            offset = -step
+            for frame in self._decode(container, stream):
+                stamp: float | None = frame.time
+                if stamp is None:  # a bare stream has no timestamps
+                    offset += step
+                else:
+                    if shift is None or stamp + shift < offset:  # joined files start again
+                        shift = offset + step - stamp
+                    offset = stamp + shift
+                yield round(offset, 6), self._upright(frame, stream)
+
+    def _decode(self, container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
+        import av
+
+        stream.thread_type = "AUTO"
+        stream.codec_context.thread_count = 2  # each thread holds whole frames, 4K or not
+        reached, decoded, damaged, cut = 0.0, 0, 0, False
+        try:
+            # Sound too, because it may run on after the last frame and counts in the length.
+            for packet in container.demux():
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is not None and packet.time_base:
+                    end = float((stamp + (packet.duration or 0)) * packet.time_base)
+                    reached = max(reached, end)
+                if packet.stream is stream:
+                    try:
+                        frames = stream.decode(packet)
+                    except av.FFmpegError:
+                        damaged += 1
+                        continue
+                    decoded += len(frames)
+                    yield from frames
+        except (av.FFmpegError, OSError):
+            cut = True
+            with suppress(av.FFmpegError):
+                yield from stream.decode(None)
+        exact = _EXACT_FORMATS.intersection(container.format.name.split(","))
+        if exact and self.duration and reached < self.duration - _SHORTFALL:
+            cut = True
+        if cut or not decoded:
+            length = f" of {self.duration:.1f} s" if self.duration else ""
+            raise InputError(
+                f"{self._path} is truncated or damaged: it ends at {reached:.1f} s{length}. "
+                "What was stored before that is kept. Copy the file again and watch it again."
+            )
+        if damaged:
+            log.warning("%s: %d damaged frames were skipped.", self._path, damaged)
+
+    def _upright(self, frame: "VideoFrame", stream: "VideoStream") -> Pixels:
+        pixel_shape = float(stream.sample_aspect_ratio or 1)
+        width, height = fit(frame.width * pixel_shape, frame.height, self._max_side)
+        pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
+        # A phone stores what its sensor saw, with a note of how it was held.
+        return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+        import av
+
+        try:
+            # Opened here, or FFmpeg would read a colon or a percent sign in the name as syntax.
+            file = self._path.open("rb")
+        except OSError as error:
+            raise unreadable(self._path, error) from error
+        with file:
+            try:
+                options = {"protocol_whitelist": "file"}  # a playlist must not reach the network
+                container = av.open(file, "r", options=options, metadata_errors="replace")
+            except (av.FFmpegError, OSError, ValueError) as error:
+                raise InputError(
+                    f"{self._path} is not a video, or is truncated before its index. "
+                    "Check that it plays, and copy or export it again."
+                ) from error
+            with container:
+                stream = container.streams.best("video")
+                if not isinstance(stream, av.VideoStream) or container.format.name == "tty":
+                    raise InputError(f"{self._path} holds no video. Name a video file.")
+                yield container, stream
+
+
+def _creation_time(tags: dict[str, str]) -> datetime | None:
+    for key in ("com.apple.quicktime.creationdate", "creation_time"):
+        with suppress(KeyError, InputError):
+            at = parse_time(tags[key], UTC)
+            if at.year > 1970:  # a recorder with no clock writes its epoch
+                return at
+    return None
+
+
+def _declared_length(container: "InputContainer", stream: "VideoStream") -> float | None:
+    if container.format.name == "avi" and stream.frames and stream.time_base:
+        return float(stream.frames * stream.time_base)  # its duration is scaled to what is there
+    return container.duration / 1e6 if container.duration else None

@@ -1,0 +1,1 @@
+"""Where scenes live. A store holds records and blobs, and knows none of the rules."""

@@ -1,0 +1,76 @@
+"""Writing files so that a crash leaves the old content or the new, never a part."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from flashbulb.errors import StoreError
+from flashbulb.store.base import Record
+
+
+@contextmanager
+def store_errors(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot {action} {path}: {error.strerror or error}. "
+            "Check the folder's permissions and the free disk, or choose another store."
+        ) from error
+
+
+def make_folder(folder: Path) -> None:
+    """Private to its owner at every new level, which `mkdir(parents=True)` is not."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        _sync_folder(folder.parent)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with store_errors("write", path):
+        make_folder(path.parent)
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        _sync_folder(path.parent)
+
+
+def write_json(path: Path, record: Record) -> None:
+    # ASCII, because other programs open these files in their system's default encoding.
+    write_atomically(path, json.dumps(record, indent=2).encode() + b"\n")
+
+
+def read_bytes(path: Path) -> bytes | None:
+    with store_errors("read", path):
+        try:
+            return path.read_bytes()
+        except FileNotFoundError:
+            return None
+
+
+def as_record(data: bytes | None) -> Record | None:
+    try:
+        value = json.loads(data or b"")
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _sync_folder(folder: Path) -> None:
+    """A rename survives a power cut only once its folder is on disk. Windows has no such call."""
+    if os.name == "posix":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

@@ -1,0 +1,207 @@
+"""The default store: a folder for each person, in the layout that the Nadine robot uses."""
+
+import io
+import json
+import logging
+import os
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from flashbulb.errors import InputError, StoreError
+from flashbulb.ids import case_blind, person_id
+from flashbulb.records import Vector
+from flashbulb.store.base import Changes, Record
+from flashbulb.store.files import (
+    as_record,
+    make_folder,
+    read_bytes,
+    store_errors,
+    write_atomically,
+    write_json,
+)
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+
+_OURS = ".flashbulb"
+_PROFILE = "user_info.json"
+_SCENES = "memorable_scenes"
+_RECORD_SUFFIX = "_metadata.json"
+# People share a few locks, so that no file outside a person's folder tells of them.
+_LOCKS = 64
+_LOCK_TIMEOUT = 60
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        self._format = self.root / _OURS / "format.json"
+        with store_errors("read", self.root):
+            if self.root.exists() and not self.root.is_dir():
+                raise StoreError(f"The store {self.root} is a file. Name a folder.")
+        if (data := read_bytes(self._format)) is not None:
+            version = (as_record(data) or {}).get("version")
+            if version != FORMAT_VERSION:
+                raise StoreError(
+                    f"{self._format} gives format {version!r}, and this flashbulb reads format "
+                    f"{FORMAT_VERSION}. Upgrade flashbulb, or restore that file if it is damaged."
+                )
+
+    def people(self) -> list[str]:
+        people = []
+        for name, folder in self._folders().items():
+            with suppress(InputError, OSError):
+                if (folder / _PROFILE).exists() or (folder / _SCENES).exists():
+                    people.append(person_id(name))
+        return sorted(people)
+
+    def admit(self, person: str) -> None:
+        with self.lock(person):
+            folders = self._folders()
+            if person not in folders:
+                for other in folders:
+                    if case_blind(other) == case_blind(person):
+                        raise InputError(
+                            f"The person id {person!r} differs only in case from {other!r}, who is "
+                            f"in this store. Use {other!r} for them, or a distinct id."
+                        )
+            profile = self._folder(person) / _PROFILE
+            if read_bytes(profile) is None:
+                write_json(profile, {"user_id": person, "user_name": person})
+
+    @contextmanager
+    def lock(self, person: str) -> Iterator[None]:
+        locks = self.root / _OURS / "locks"
+        lock = FileLock(locks / f"{zlib.crc32(case_blind(person).encode()) % _LOCKS:02}.lock")
+        with store_errors("write to", self.root):
+            make_folder(locks)
+            try:
+                lock.acquire(timeout=_LOCK_TIMEOUT, poll_interval=0.005)
+            except Timeout:
+                raise StoreError(
+                    f"Another process has held {lock.lock_file} for {_LOCK_TIMEOUT} s. "
+                    "Stop or resume it, and try again."
+                ) from None
+        try:
+            if not self._format.exists():
+                write_json(self._format, {"version": FORMAT_VERSION})
+            yield
+        finally:
+            lock.release()
+
+    def profile(self, person: str) -> Record:
+        return as_record(read_bytes(self._folder(person) / _PROFILE)) or {}
+
+    def changes(self, person: str, since: object = None) -> Changes:
+        before = since if isinstance(since, dict) else {}
+        stamps = {}
+        # By the listing, since a case-blind file system would give Ada the folder of ada.
+        if folder := self._folders().get(person):
+            for entry in _entries(folder / _SCENES / "metadata"):
+                if entry.name.endswith(_RECORD_SUFFIX):
+                    with suppress(FileNotFoundError):
+                        info = entry.stat()
+                        stamp = info.st_mtime_ns, info.st_size, info.st_ino
+                        stamps[entry.name.removesuffix(_RECORD_SUFFIX)] = stamp
+        written = [scene for scene, stamp in stamps.items() if before.get(scene) != stamp]
+        return Changes(written, [scene for scene in before if scene not in stamps], stamps)
+
+    def record(self, person: str, scene_id: str) -> Record | None:
+        path = self._record_path(person, scene_id)
+        data = read_bytes(path)
+        record = as_record(data)
+        if record is None and data is not None:
+            log.warning("%s is damaged, so its scene is left out. Repair or remove it.", path)
+        return record
+
+    def image_path(self, person: str, scene_id: str) -> Path:
+        return self._folder(person) / _SCENES / "images" / f"{scene_id}.jpg"
+
+    def vector(self, person: str, scene_id: str) -> Vector | None:
+        data = read_bytes(self._vector_path(person, scene_id))
+        try:
+            array = np.lib.format.read_array(io.BytesIO(data or b""), allow_pickle=False)
+            return np.asarray(array, dtype=np.float32).ravel()
+        except Exception:  # missing or damaged in any way, it can be made again from the image
+            return None
+
+    def put_scene(
+        self,
+        person: str,
+        scene_id: str,
+        record: Record,
+        *,
+        image: bytes | None = None,
+        vector: Vector | None = None,
+    ) -> None:
+        image_path = self.image_path(person, scene_id)
+        if image is not None:
+            write_atomically(image_path, image)
+        if vector is not None:
+            buffer = io.BytesIO()
+            np.save(buffer, vector)
+            write_atomically(self._vector_path(person, scene_id), buffer.getvalue())
+        # Last, because it commits the scene.
+        write_json(self._record_path(person, scene_id), record | {"image_path": str(image_path)})
+
+    def blob(self, person: str, name: str) -> bytes | None:
+        return read_bytes(self._folder(person) / _OURS / name)
+
+    def put_blob(self, person: str, name: str, data: bytes) -> None:
+        write_atomically(self._folder(person) / _OURS / name, data)
+
+    def log(self, person: str, name: str) -> list[Record]:
+        if person not in self._folders():
+            return []
+        halves = (read_bytes(path) or b"" for path in self._log_paths(person, name))
+        records = (as_record(line) for half in halves for line in half.splitlines())
+        return [record for record in records if record is not None]
+
+    def append(self, person: str, name: str, record: Record, max_bytes: int) -> None:
+        older, newer = self._log_paths(person, name)
+        line = json.dumps(record).encode() + b"\n"
+        with self.lock(person), store_errors("write", newer):
+            make_folder(newer.parent)
+            if newer.exists() and newer.stat().st_size + len(line) > max_bytes / 2:
+                newer.replace(older)
+            with open(newer, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                if file.tell():
+                    file.seek(-1, os.SEEK_END)
+                    if file.read(1) != b"\n":  # a line torn by a crash must not spoil this one
+                        line = b"\n" + line
+                file.write(line)
+
+    def _folders(self) -> dict[str, Path]:
+        folders = (entry for entry in _entries(self.root) if entry.is_dir())
+        return {unicodedata.normalize("NFC", entry.name): Path(entry) for entry in folders}
+
+    def _folder(self, person: str) -> Path:
+        folder = self.root / person_id(person)
+        # A store that was copied from macOS may spell accents in the other Unicode form.
+        return folder if person.isascii() else self._folders().get(person, folder)
+
+    def _record_path(self, person: str, scene_id: str) -> Path:
+        return self._folder(person) / _SCENES / "metadata" / f"{scene_id}{_RECORD_SUFFIX}"
+
+    def _vector_path(self, person: str, scene_id: str) -> Path:
+        return self._folder(person) / _SCENES / "embeddings" / f"{scene_id}_embedding.npy"
+
+    def _log_paths(self, person: str, name: str) -> tuple[Path, Path]:
+        folder = self._folder(person) / _OURS
+        return folder / f"{name}.older.jsonl", folder / f"{name}.jsonl"
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with store_errors("read", folder):
+        try:
+            with os.scandir(folder) as entries:
+                return [entry for entry in entries if not entry.name.startswith(".")]
+        except FileNotFoundError:
+            return []

@@ -1,0 +1,104 @@
+"""A store's records as `Scene`s, read once and then followed by their changes."""
+
+import logging
+import math
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+
+from flashbulb.errors import InputError, StoreError
+from flashbulb.records import Scene
+from flashbulb.store.base import Record, Store
+from flashbulb.text import tidy
+from flashbulb.times import parse_time
+
+log = logging.getLogger(__name__)
+
+_PEOPLE_HELD = 32
+
+
+@dataclass
+class _Listing:
+    cursor: object = None
+    scenes: dict[str, Scene] = field(default_factory=dict)
+
+
+class SceneReader:
+    """Notices scenes that other processes and programs add, change or remove."""
+
+    def __init__(self, store: Store, zone: tzinfo) -> None:
+        self._store = store
+        self._zone = zone
+        self._listings: dict[str, _Listing] = {}
+        self._lock = threading.Lock()
+
+    def all(self, person: str) -> list[Scene]:
+        """Oldest first."""
+        with self._lock:
+            listing = self._listings.pop(person, None) or _Listing()
+            changes = self._store.changes(person, listing.cursor)
+            for scene_id in (*changes.removed, *changes.written):
+                listing.scenes.pop(scene_id, None)
+            for scene_id in changes.written:
+                if scene := self.one(person, scene_id):
+                    listing.scenes[scene_id] = scene
+            listing.cursor = changes.cursor
+            self._listings[person] = listing
+            if len(self._listings) > _PEOPLE_HELD:
+                del self._listings[next(iter(self._listings))]
+            return sorted(listing.scenes.values(), key=_order)
+
+    def one(self, person: str, scene_id: str) -> Scene | None:
+        """None, with a warning, for a scene that cannot be read: it must not hide the rest."""
+        try:
+            record = self._store.record(person, scene_id)
+        except StoreError as error:
+            log.warning("%s", error)
+            return None
+        if record is None:
+            return None
+        at = self._time(record, "timestamp")
+        if at is None:
+            log.warning("%s of %s is left out: give it an ISO timestamp.", scene_id, person)
+            return None
+        return Scene(
+            id=scene_id,
+            person=person,
+            at=at,
+            image_path=self._store.image_path(person, scene_id),
+            description=_text(record, "description"),
+            utterance=_text(record, "user_message") or _text(record, "episode_context"),
+            scene_type=_text(record, "scene_type") or "moment",
+            memorability=_number(record, "memorability"),
+            emotion_label=_text(record, "emotion_label"),
+            intensity=_number(record, "intensity"),
+            reason=_text(record, "reason"),
+            frame_at=self._time(record, "frame_at"),
+            source=_text(record, "source"),
+            embedding_model=_text(record, "embedding_model"),
+            flaw=_text(record, "flaw"),
+            metadata=record,
+        )
+
+    def _time(self, record: Record, key: str) -> datetime | None:
+        if text := _text(record, key):
+            with suppress(InputError):
+                return parse_time(text, self._zone)
+        return None
+
+
+def _order(scene: Scene) -> tuple[datetime, bool, str]:
+    return scene.at, scene.scene_type != "first_meeting", scene.id
+
+
+def _text(record: Record, key: str) -> str | None:
+    value = record.get(key)
+    return tidy(value, key) if isinstance(value, str) else None
+
+
+def _number(record: Record, key: str) -> float | None:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        if math.isfinite(number := float(record[key])):
+            return number
+    return None
