@@ -1,0 +1,40 @@
+"""A selective memory of what a robot or an LLM agent saw.
+
+from flashbulb import SelectiveMemory
+
+with SelectiveMemory("./memory") as memory:
+    memory.see("frame.jpg", person="ada")
+    memory.feel("joy", 0.9, utterance="I got the job!")
+    for hit in memory.recall("ada", "Remember when I told you about the job?"):
+        print(hit.scene.image_path, hit.scene.description, hit.confidence)
+"""
+
+from flashbulb.config import Config
+from flashbulb.errors import ConfigError, FlashbulbError, InputError, ModelError, StoreError
+from flashbulb.memory import SelectiveMemory
+from flashbulb.models.base import Captioner, Embedder, SentenceEncoder
+from flashbulb.recall.messages import as_messages
+from flashbulb.records import Decision, Event, Recollection, Scene, Sighting
+from flashbulb.selection.policies import Policy, Signals, Verdict
+
+__all__ = [
+    "Captioner",
+    "Config",
+    "ConfigError",
+    "Decision",
+    "Embedder",
+    "Event",
+    "FlashbulbError",
+    "InputError",
+    "ModelError",
+    "Policy",
+    "Recollection",
+    "Scene",
+    "SelectiveMemory",
+    "SentenceEncoder",
+    "Sighting",
+    "Signals",
+    "StoreError",
+    "Verdict",
+    "as_messages",
+]

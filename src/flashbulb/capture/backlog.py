@@ -1,0 +1,183 @@
+"""Captions and vectors that scenes still lack, made in the background, newest first.
+
+The store is the record of what is missing, so nothing here has to survive a restart.
+"""
+
+import atexit
+import logging
+import threading
+from bisect import insort
+from collections.abc import Callable
+from datetime import datetime
+
+from flashbulb.capture.events import Events
+from flashbulb.errors import FlashbulbError, ModelError, ModelUnavailableError
+from flashbulb.models.base import unit
+from flashbulb.models.choice import Models
+from flashbulb.pictures import read_picture
+from flashbulb.records import Event, Scene, Vector
+from flashbulb.store.base import Record, Store
+from flashbulb.store.scenes import SceneReader
+from flashbulb.text import first_line, tidy
+
+log = logging.getLogger(__name__)
+
+WRITER = "flashbulb"
+"""Marks our scenes. Other programs' records are never rewritten."""
+
+_TRIES = 3
+_PAUSE = 0.2  # seconds before the second try; twice that before the third
+_QUEUED = 100_000  # past this, the oldest wait for the next run
+_OUTAGE = 3  # scenes in a row with no model to be had, before the rest wait for the next run
+_EXIT_WAIT = 15  # seconds
+
+
+class Backlog:
+    def __init__(self, store: Store, scenes: SceneReader, models: Models, events: Events) -> None:
+        self._store = store
+        self._scenes = scenes
+        self._models = models
+        self._events = events
+        self._queue: list[tuple[datetime, str, str]] = []
+        self._queued: set[tuple[str, str]] = set()
+        self._changed = threading.Condition()
+        self._stopped = threading.Event()
+        self._worker: threading.Thread | None = None
+        self._resumed = self._swept = False
+        self._done = 0
+
+    def resume(self) -> None:
+        """Take up what earlier runs left undone, once."""
+        with self._changed:
+            if not self._resumed:
+                self._resumed = True
+                self._wake()
+
+    def add(self, scene: Scene) -> None:
+        key = scene.person, scene.id
+        with self._changed:
+            if key not in self._queued and (
+                self._lacks_vector(scene) or self._lacks_caption(scene)
+            ):
+                insort(self._queue, (scene.at, *key))
+                self._queued.add(key)
+                if len(self._queue) > _QUEUED:
+                    self._queued.discard(self._queue.pop(0)[1:])
+                self._wake()
+
+    def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
+        """Wait for all of it. `progress` hears how many scenes are done, and of how many."""
+        before, told = self._done, (0, 0)
+        while True:
+            with self._changed:
+                busy = self._worker is not None and not self._stopped.is_set()
+                if busy:
+                    self._changed.wait(0.1)
+                done = self._done - before
+                state = done, done + len(self._queued)
+            if progress and state != told:
+                progress(*(told := state))
+            if not busy:
+                return
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _wake(self) -> None:
+        if self._worker is None and not self._stopped.is_set():
+            self._worker = threading.Thread(target=self._work, name="flashbulb", daemon=True)
+            atexit.register(self._before_exit)
+            self._worker.start()
+
+    def _before_exit(self) -> None:
+        """Python would abort if it shut down while this thread was inside a model."""
+        self.stop()
+        if worker := self._worker:
+            worker.join(_EXIT_WAIT)
+
+    def _work(self) -> None:
+        outages = 0
+        while True:
+            if self._resumed and not self._swept:
+                self._swept = True
+                self._sweep()
+            with self._changed:
+                if self._stopped.is_set() or (not self._queue and self._swept == self._resumed):
+                    self._worker = None
+                    atexit.unregister(self._before_exit)
+                    self._changed.notify_all()
+                    return
+                if not self._queue:
+                    continue
+                _, person, scene_id = self._queue.pop()
+            failures = [self._try(step, person, scene_id) for step in (self._embed, self._caption)]
+            self._events.deliver()
+            unavailable = any(isinstance(failure, ModelUnavailableError) for failure in failures)
+            outages = outages + 1 if unavailable else 0
+            with self._changed:
+                self._queued.discard((person, scene_id))
+                self._done += 1
+                if outages >= _OUTAGE and self._queue:
+                    log.warning("%d more scenes are left for the next run.", len(self._queue))
+                    self._queue.clear()
+                    self._queued.clear()
+
+    def _sweep(self) -> None:
+        try:
+            for person in self._store.people():
+                for scene in self._scenes.all(person):
+                    if scene.metadata.get("written_by") == WRITER:
+                        self.add(scene)
+        except Exception as error:  # this thread must live on, or `finish` would wait for ever
+            log.warning("Unfinished scenes cannot be listed: %s.", first_line(error, 600))
+
+    def _try(self, step: Callable[[Scene], None], person: str, scene_id: str) -> Exception | None:
+        failure = None
+        for attempt in range(_TRIES):
+            if self._stopped.wait(attempt * _PAUSE):
+                return None
+            try:
+                if scene := self._scenes.one(person, scene_id):
+                    step(scene)
+                return None
+            except Exception as error:  # whatever a back end raises, the other scenes go on
+                failure = error
+        cause = first_line(failure, 600)
+        if not isinstance(failure, FlashbulbError):
+            cause = f"{type(failure).__name__}: {cause}"
+        part = "caption" if step == self._caption else "vector"
+        log.warning("%s is kept with no %s until a later run. %s.", scene_id, part, cause)
+        return failure
+
+    def _lacks_vector(self, scene: Scene) -> bool:
+        return scene.has_picture and scene.embedding_model is None
+
+    def _lacks_caption(self, scene: Scene) -> bool:
+        return scene.has_picture and not scene.description and self._models.captioner is not None
+
+    def _embed(self, scene: Scene) -> None:
+        if self._lacks_vector(scene):
+            embedder = self._models.embedder
+            vector = unit(embedder.embed_image(read_picture(scene.image_path)))
+            self._update(scene, {"embedding_model": embedder.name}, vector)
+
+    def _caption(self, scene: Scene) -> None:
+        if self._models.captioner and self._lacks_caption(scene):
+            caption = tidy(
+                self._models.captioner.caption(read_picture(scene.image_path)), "caption"
+            )
+            if not caption:
+                raise ModelError("The captioner gave an empty caption. Check its model and prompt.")
+            if updated := self._update(scene, {"description": caption}):
+                self._events.post(
+                    Event("captioned", scene.person, scene.at, scene.source, scene=updated)
+                )
+
+    def _update(self, scene: Scene, fields: Record, vector: Vector | None = None) -> Scene | None:
+        with self._store.lock(scene.person):
+            # Read again: while the model ran, the scene may have been edited or removed.
+            record = self._store.record(scene.person, scene.id)
+            if record is None or any(record.get(key) for key in fields):
+                return None
+            self._store.put_scene(scene.person, scene.id, record | fields, vector=vector)
+        return self._scenes.one(scene.person, scene.id)

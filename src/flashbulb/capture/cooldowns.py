@@ -1,0 +1,61 @@
+"""What was stored for each person lately, from any source: for cooldowns and repeats."""
+
+from collections import deque
+from dataclasses import dataclass
+from datetime import datetime
+
+from flashbulb.capture.view import JITTER
+from flashbulb.config import Rules
+from flashbulb.selection.policies import Signals
+from flashbulb.text import words
+from flashbulb.times import seconds_between
+
+_HELD = 4096  # far more than are stored in the minute that an affect may be late
+
+
+@dataclass(frozen=True)
+class _Stored:
+    person: str
+    source: str
+    moment: datetime
+    label: str
+    words: int | None  # a hash, so that long utterances take no room
+
+
+class Cooldowns:
+    def __init__(self, rules: Rules) -> None:
+        self._cooldown = rules.cooldown
+        self._stored: deque[_Stored] = deque(maxlen=_HELD)
+        self._last: dict[tuple[str, str], datetime] = {}
+
+    def note(
+        self, person: str, source: str, at: datetime, moment: datetime, signals: Signals | None
+    ) -> None:
+        """A store that was decided `at`. A first meeting has no `signals`."""
+        self._last[person, source] = at
+        if signals:
+            self._stored.append(_Stored(person, source, moment, signals.label, _said(signals)))
+
+    def remaining(self, person: str, now: datetime) -> float:
+        ages = (seconds_between(at, now) for (who, _), at in self._last.items() if who == person)
+        return max([0.0, *(self._cooldown - age for age in ages if age >= -JITTER)])
+
+    def is_repeat(self, person: str, moment: datetime, signals: Signals) -> bool:
+        """The same label with the same words, or none, close before or after a stored moment."""
+        said = _said(signals)
+        return any(
+            (stored.person, stored.label) == (person, signals.label)
+            and said in (None, stored.words)
+            and abs(seconds_between(stored.moment, moment)) < self._cooldown
+            for stored in self._stored
+        )
+
+    def reset(self, source: str) -> None:
+        self._stored = deque((s for s in self._stored if s.source != source), maxlen=_HELD)
+        self._last = {key: at for key, at in self._last.items() if key[1] != source}
+
+
+def _said(signals: Signals) -> int | None:
+    if not signals.utterance:
+        return None
+    return hash(tuple(words(signals.utterance)) or signals.utterance)

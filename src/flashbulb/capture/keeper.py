@@ -1,0 +1,132 @@
+"""Making a scene durable: its id, its vector and its record."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import count
+
+from flashbulb.capture.backlog import WRITER, Backlog
+from flashbulb.capture.events import Events
+from flashbulb.capture.frames import Shot
+from flashbulb.config import Config
+from flashbulb.errors import StoreError
+from flashbulb.models.base import unit
+from flashbulb.models.choice import Models
+from flashbulb.pictures import read_picture
+from flashbulb.records import Event, Scene, Vector
+from flashbulb.store.base import Record, Store
+from flashbulb.store.scenes import SceneReader
+from flashbulb.text import first_line
+
+log = logging.getLogger(__name__)
+
+
+class Keeper:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        scenes: SceneReader,
+        models: Models,
+        backlog: Backlog,
+        events: Events,
+    ) -> None:
+        self._ids_by_content = config.selective_memory.scene_ids == "content"
+        self._zone = config.zone
+        self._store = store
+        self._scenes = scenes
+        self._models = models
+        self._backlog = backlog
+        self._events = events
+        self._met: set[str] = set()
+
+    def admit(self, person: str) -> None:
+        """Make room for a person, and look anew at whether they have scenes."""
+        self._store.admit(person)
+        self._met.discard(person)
+
+    def has_scenes(self, person: str) -> bool:
+        if person not in self._met and self._store.changes(person).written:
+            self._met.add(person)
+        return person in self._met
+
+    def name_of(self, person: str) -> str:
+        name = self._store.profile(person).get("user_name")
+        return name if isinstance(name, str) and name else person
+
+    def holds(self, shot: Shot, moment: datetime, facts: Record) -> bool:
+        return self._place(shot.person, moment, _digest(shot, moment, facts))[1]
+
+    def keep(self, shot: Shot, moment: datetime, facts: Record) -> tuple[Scene, bool] | None:
+        """The scene, and whether it is new. None if another process had the first meeting."""
+        person, digest = shot.person, _digest(shot, moment, facts)
+        scene_id, stored = self._place(person, moment, digest)
+        if not stored:
+            vector = None if shot.quality.flaw == "dark" else self._embed(shot)
+            record = {
+                "timestamp": moment.astimezone(self._zone).isoformat(),
+                "description": "",
+                "scene_type": "moment",
+                **facts,
+                "frame_at": shot.at.astimezone(self._zone).isoformat(),
+                "source": shot.source,
+                "flaw": shot.quality.flaw,
+                "embedding_model": None if vector is None else self._models.embedder.name,
+                "content_hash": digest,
+                "written_by": WRITER,
+            }
+            record = {key: value for key, value in record.items() if value is not None}
+            self._store.admit(person)
+            with self._store.lock(person):
+                if record["scene_type"] == "first_meeting" and self.has_scenes(person):
+                    return None
+                scene_id, stored = self._place(person, moment, digest)
+                if not stored:
+                    record = {"scene_id": scene_id, **record}
+                    self._store.put_scene(person, scene_id, record, image=shot.jpeg, vector=vector)
+        scene = self._scenes.one(person, scene_id)
+        if scene is None:
+            raise StoreError(f"{scene_id} of {person} cannot be read back. Check the store's disk.")
+        if not stored:
+            self._events.post(Event("stored", person, moment, shot.source, scene=scene))
+            self._backlog.add(scene)
+        return scene, not stored
+
+    def _embed(self, shot: Shot) -> Vector | None:
+        embedder = self._models.embedder
+        try:
+            # From the JPEG, so that embedding the stored image again gives the same vector.
+            return unit(embedder.embed_image(read_picture(shot.jpeg)))
+        except Exception as error:  # whatever a back end raises, the scene must not be lost
+            log.warning("A scene is stored without its vector for now: %s.", first_line(error, 600))
+            return None
+
+    def _place(self, person: str, moment: datetime, digest: str) -> tuple[str, bool]:
+        """The id for this content, and whether the content is there already."""
+        ids = self._ids(moment, digest)
+        while True:
+            scene_id = next(ids)
+            record = self._store.record(person, scene_id)
+            if record is not None:
+                if self._ids_by_content and record.get("content_hash") == digest:
+                    return scene_id, True
+            # A picture with no record, under an id made of the time alone, may be another's.
+            elif self._ids_by_content or not self._store.image_path(person, scene_id).exists():
+                return scene_id, False
+
+    def _ids(self, moment: datetime, digest: str) -> Iterator[str]:
+        # Nadine's ids are in local time. Ours are in UTC, to be the same on every machine.
+        clock = moment if self._ids_by_content else moment.astimezone(self._zone)
+        stem = f"scene_{clock:%Y%m%d_%H%M%S}"
+        if not self._ids_by_content:
+            yield stem
+        yield from (f"{stem}_{(int(digest[:6], 16) + step) % 16**6:06x}" for step in count())
+
+
+def _digest(shot: Shot, moment: datetime, facts: Record) -> str:
+    kind = facts.get("scene_type", "moment")
+    # A first meeting's words hold the person's name, which may change.
+    said = None if kind == "first_meeting" else facts.get("user_message")
+    what = (moment.isoformat(), kind, facts.get("emotion_label"), said, facts.get("description"))
+    return hashlib.sha256(ascii(what).encode() + shot.jpeg).hexdigest()[:32]

@@ -1,0 +1,51 @@
+"""Everything that is remembered about one source between two frames."""
+
+from collections import deque
+from datetime import datetime
+
+from flashbulb.capture.frames import RecentFrames, Shot
+from flashbulb.capture.presence import Presence
+from flashbulb.config import Config
+from flashbulb.records import Affect, Frame
+from flashbulb.times import seconds_between
+
+JITTER = 1.0
+"""Seconds by which frames from several threads may be out of order. More is a clock step."""
+
+
+class View:
+    def __init__(self, config: Config) -> None:
+        self._rules = config.selective_memory
+        self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
+        self.presence = Presence(self._rules)
+        self.now: datetime | None = None
+        """The time of the newest frame."""
+        self.current: tuple[Frame, str] | None = None
+        """The frame that came last, if it shows someone."""
+        self.waiting: deque[Affect] = deque()
+        """Affect that is worth keeping, and has no frame yet."""
+        self.latest: dict[str | None, Affect] = {}
+        """For the interval trigger. Under None is an affect that anyone's check may take."""
+        self.checked: dict[str, datetime] = {}
+        self.paused: dict[str, datetime] = {}
+        """When each person's cooldown was last reported."""
+        self.greeted = False
+        """Whether the active person's first meeting has been seen to."""
+
+    def stepped_back(self, at: datetime) -> bool:
+        return self.now is not None and seconds_between(at, self.now) > JITTER
+
+    def advance(self, frame: Frame, person: str | None) -> None:
+        self.now = max(frame.at, self.now or frame.at)
+        self.current = (frame, person) if person else None
+        self.frames.expire(self.now)
+
+    def current_shot(self, person: str) -> Shot | None:
+        return Shot.of(*self.current) if self.current and self.current[1] == person else None
+
+    def age(self, affect: Affect) -> float:
+        return seconds_between(affect.at, self.now) if self.now else 0.0
+
+    def expired(self, affect: Affect) -> bool:
+        lifetime = self._rules.affect_lifetime
+        return lifetime is not None and self.age(affect) > lifetime

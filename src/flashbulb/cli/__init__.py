@@ -1,0 +1,55 @@
+"""The command line: parse arguments, call the library, print."""
+
+import io
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from flashbulb.cli import demo, models, scenes, watch
+from flashbulb.cli.output import Stopped, log_to_stderr, note, plain
+from flashbulb.errors import FlashbulbError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            with log_to_stderr():
+                return super().invoke(context)
+        except FlashbulbError as error:
+            raise click.ClickException(plain(str(error))) from error
+        except KeyboardInterrupt:
+            raise Stopped from None
+
+
+@click.group(
+    "flashbulb",
+    cls=_Commands,
+    commands=[
+        demo.demo,
+        watch.watch,
+        scenes.keep,
+        scenes.recall,
+        scenes.scenes,
+        scenes.why,
+        models.models,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="flashbulb")
+def cli() -> None:
+    """A selective memory of what a robot or an agent saw. Start with `flashbulb demo`."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every name
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        cli(prog_name="flashbulb")
+    except Stopped:
+        note("Stopped. What was stored is kept, and the next run adds any missing captions.")
+        sys.stdout.flush()
+        os._exit(1)  # an orderly exit would wait for the caption in hand

@@ -1,0 +1,84 @@
+"""`flashbulb demo`: the whole story, with no camera."""
+
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import click
+
+from flashbulb.cli import options
+from flashbulb.cli.output import say, say_json
+from flashbulb.cli.watch import summary_line, watch_file
+from flashbulb.demo.recording import record
+from flashbulb.demo.story import QUESTIONS, VISITS, Visit
+from flashbulb.errors import InputError
+from flashbulb.memory import SelectiveMemory
+from flashbulb.records import Event, Recollection
+from flashbulb.times import seconds_between
+
+
+@click.command()
+@click.option(
+    "--store", metavar="FOLDER", type=Path, help="Leave the demo's scenes in this new folder."
+)
+@options.config_option
+@options.json_option
+def demo(store: Path | None, config: str | None, as_json: bool) -> None:
+    """Watch two made-up visits, then ask about them. Your own store is not touched."""
+    if store and store.exists() and (not store.is_dir() or any(store.iterdir())):
+        raise InputError(f"{store} is not empty. Give the demo a new folder.")
+    with tempfile.TemporaryDirectory(prefix="flashbulb-demo-") as scratch:
+        recordings = [record(visit, Path(scratch)) for visit in VISITS]
+        with SelectiveMemory(store or Path(scratch, "store"), config=config) as memory:
+            visits = [
+                _watch(memory, visit, *files, quiet=as_json)
+                for visit, files in zip(VISITS, recordings, strict=True)
+            ]
+            answers = [memory.recall(person, question, limit=1) for person, question in QUESTIONS]
+    if as_json:
+        asked = [
+            {"person": person, "question": question, "recalled": hits}
+            for (person, question), hits in zip(QUESTIONS, answers, strict=True)
+        ]
+        say_json({"visits": visits, "questions": asked})
+        return
+    for (person, question), hits in zip(QUESTIONS, answers, strict=True):
+        say(f"The {person} asks: {question}")
+        _say_answer(hits)
+    say()
+    if store:
+        say(f"To look around: flashbulb scenes {VISITS[0].person} --store {store}")
+    else:
+        say("The demo's store is gone again. To keep it: flashbulb demo --store FOLDER")
+
+
+def _watch(memory: SelectiveMemory, visit: Visit, video: Path, affect: Path, quiet: bool) -> object:
+    start = datetime.now(UTC) - timedelta(hours=1)
+
+    def narrate(event: Event) -> None:
+        if (decision := event.decision) and not decision.pending and not quiet:
+            offset = seconds_between(start, decision.at)
+            say(f"{offset:6.1f} s  {'kept' if decision.kept else 'skipped':7}  {decision.reason}")
+
+    memory.prepare()  # so that a first download does not cut into the story
+    if not quiet:
+        say(f"The {visit.person} visits:")
+        for turn in visit.turns:
+            shows = f", showing the {turn.shows}" if turn.shows else ""
+            say(f'  "{turn.says}" ({turn.label} {turn.intensity}{shows})')
+        say("flashbulb decides:")
+    summary, cut = watch_file(memory, str(video), visit.person, affect, narrate, start)
+    if cut:
+        raise cut
+    if not quiet:
+        say(summary_line(summary))
+        say()
+    return summary
+
+
+def _say_answer(hits: list[Recollection]) -> None:
+    for hit in hits:
+        say(f"  {hit.confidence:4.0%}  saw: {hit.scene.description or '(no caption)'}")
+        say(f'        heard: "{hit.scene.utterance}"')
+    if not hits:
+        say("        I do not remember that.")

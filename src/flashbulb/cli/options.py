@@ -1,0 +1,40 @@
+"""The options that commands share."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from typing import Any, TypeVar
+
+import click
+
+from flashbulb.config import PRESETS
+from flashbulb.errors import InputError
+from flashbulb.times import parse_time
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+config_option = click.option("--config", metavar="FILE", help="A YAML settings file.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+embedder_option = click.option("--embedder", metavar="NAME", help="The picture model: siglip.")
+preset_option = click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    help="The rules to start from.",
+)
+no_captions_option = click.option(
+    "--no-captions", is_flag=True, help="Store without captions. A later run adds them."
+)
+_store_option = click.option(
+    "--store", metavar="FOLDER", help="The store. Default: FLASHBULB_STORE, or your data folder."
+)
+
+
+def common_options(command: _Command) -> _Command:
+    return _store_option(config_option(json_option(command)))
+
+
+def time_argument(text: str | None, flag: str, zone: tzinfo) -> datetime | None:
+    """Read once the settings are, since they give the zone."""
+    try:
+        return None if text is None else parse_time(text, zone)
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint=flag) from None

@@ -1,0 +1,135 @@
+"""`flashbulb keep`, `recall`, `scenes` and `why`: one person's memories."""
+
+from typing import Any
+
+import click
+
+from flashbulb.capture.flow import OFF
+from flashbulb.cli import options
+from flashbulb.cli.output import (
+    counted,
+    decision_line,
+    finish_captions,
+    note,
+    say,
+    say_json,
+    say_recollections,
+    say_scene,
+)
+from flashbulb.errors import InputError
+from flashbulb.ids import person_id
+from flashbulb.memory import SelectiveMemory
+from flashbulb.text import nearest
+
+
+@click.command()
+@click.argument("person")
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@click.option("--utterance", metavar="TEXT", help="What was said.")
+@click.option("--at", metavar="TIME", help="When it happened. Default: now.")
+@options.no_captions_option
+@options.embedder_option
+@options.common_options
+def keep(
+    person: str,
+    images: tuple[str, ...],
+    utterance: str | None,
+    at: str | None,
+    no_captions: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Store photos for PERSON, without asking a policy."""
+    person = person_id(person)
+    kept, failures = set(), []
+    with SelectiveMemory(captions=not no_captions, **settings) as memory:
+        moment = options.time_argument(at, "--at", memory.config.zone)
+        memory.prepare()
+        for image in images:
+            try:
+                kept.add(memory.keep(person, image, utterance=utterance, at=moment).id)
+            except InputError as error:  # one bad file does not hold up the others
+                failures.append(str(error))
+        finish_captions(memory)
+        stored = [scene for scene in memory.scenes(person) if scene.id in kept]
+    if as_json:
+        say_json(stored)
+    else:
+        for scene in stored:
+            say_scene(scene, memory.config.zone)
+    if failures:
+        *others, last = dict.fromkeys(failures)
+        for failure in others:
+            note(f"Error: {failure}")
+        raise InputError(last)
+
+
+@click.command()
+@click.argument("person")
+@click.argument("question")
+@click.option(
+    "--limit", type=click.IntRange(1), default=3, metavar="N", help="At most this many. Default: 3."
+)
+@click.option("--now", metavar="TIME", help="When the question is asked. Default: now.")
+@options.embedder_option
+@options.common_options
+def recall(
+    person: str, question: str, limit: int, now: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Find the scenes of PERSON that fit QUESTION, or say that none does."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        zone = memory.config.zone
+        hits = memory.recall(
+            person, question, limit=limit, now=options.time_argument(now, "--now", zone)
+        )
+        _note_if_unknown(memory, person)
+        if not memory.config.selective_memory.enabled:
+            note(f"Nothing is recalled: {OFF}.")
+    if as_json:
+        say_json(hits)
+    else:
+        say_recollections(hits, zone)
+
+
+@click.command()
+@click.argument("person")
+@options.common_options
+def scenes(person: str, as_json: bool, **settings: Any) -> None:
+    """List the scenes of PERSON, oldest first."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        found = memory.scenes(person)
+        _note_if_unknown(memory, person)
+    if as_json:
+        say_json(found)
+        return
+    for scene in found:
+        say_scene(scene, memory.config.zone)
+    note(f"{counted(len(found), 'scene')}.")
+
+
+@click.command()
+@click.argument("person")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help="Only the latest N. Default: all."
+)
+@options.common_options
+def why(person: str, limit: int | None, as_json: bool, **settings: Any) -> None:
+    """Show what was kept and skipped for PERSON, with scores and reasons."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        decisions = memory.decisions(person)[-limit if limit else 0 :]
+        _note_if_unknown(memory, person)
+    if as_json:
+        say_json(decisions)
+        return
+    for decision in decisions:
+        say(decision_line(decision, memory.config.zone))
+    kept = sum(decision.kept for decision in decisions)
+    note(f"{counted(len(decisions), 'decision')}, {kept} kept.")
+
+
+def _note_if_unknown(memory: SelectiveMemory, person: str) -> None:
+    people = memory.people()
+    if person_id(person) not in people:
+        guess = nearest(person, people)
+        fix = f"Did you mean {guess!r}?" if guess else "Check the id, and --store."
+        note(f"There is no {person!r} in this store. {fix}")

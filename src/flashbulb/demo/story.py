@@ -1,0 +1,48 @@
+"""What the two visitors show and say, and what they ask afterwards. The words are made up."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Turn:
+    shows: str | None
+    label: str
+    intensity: float
+    says: str
+
+
+@dataclass(frozen=True)
+class Visit:
+    person: str
+    """Also the name of their photo."""
+    turns: tuple[Turn, ...]
+
+
+VISITS = (
+    Visit(
+        "astronaut",
+        (
+            Turn("coffee", "neutral", 0.4, "Just a moment, I am nearly done."),
+            Turn("rocket", "joy", 0.9, "They picked me for the next mission!"),
+            Turn(None, "joy", 0.9, "They picked me for the next mission!"),
+            Turn("cat", "sadness", 0.8, "I will miss her so much while I am away."),
+            Turn(None, "joy", 0.7, "Do you remember my trip to Paris?"),
+        ),
+    ),
+    Visit(
+        "admiral",
+        (
+            Turn("motorcycle", "surprise", 0.8, "Look what my crew gave me for my retirement!"),
+            Turn("coffee", "neutral", 0.2, "Remember this, it is how I take it."),
+        ),
+    ),
+)
+
+QUESTIONS = (
+    ("astronaut", "Do you remember the cat I showed you?"),
+    ("astronaut", "Remember when I told you about the mission?"),
+    ("astronaut", "Do you remember my trip to Paris?"),
+    ("admiral", "What did I get for my retirement?"),
+    ("admiral", "When did we first meet?"),
+    ("admiral", "Do you remember the cat I showed you?"),
+)

@@ -1,0 +1,266 @@
+"""`SelectiveMemory`: the rooms below, wired together. It holds no rules of its own."""
+
+import logging
+import os
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from types import TracebackType
+from typing import Self
+
+from flashbulb.capture.backlog import Backlog
+from flashbulb.capture.events import Events
+from flashbulb.capture.flow import Capture
+from flashbulb.capture.keeper import Keeper
+from flashbulb.config import Config, load_config
+from flashbulb.errors import FlashbulbError, InputError, ModelError
+from flashbulb.ids import person_id
+from flashbulb.models.base import Captioner, Embedder, SentenceEncoder
+from flashbulb.models.choice import Models, prepare
+from flashbulb.pictures import ImageLike, read_picture
+from flashbulb.recall.search import Search
+from flashbulb.records import (
+    DEFAULT_SOURCE,
+    Affect,
+    Decision,
+    Event,
+    Frame,
+    Recollection,
+    Scene,
+    Sighting,
+)
+from flashbulb.selection.policies import Policy, built_in_policy, useless_settings
+from flashbulb.store.base import Store
+from flashbulb.store.choice import open_store
+from flashbulb.store.decisions import DecisionLog
+from flashbulb.store.scenes import SceneReader
+from flashbulb.text import tidy
+from flashbulb.times import to_utc
+
+log = logging.getLogger(__name__)
+
+
+class SelectiveMemory:
+    """Decides which moments to keep for each person, keeps them, and recalls them.
+
+    It is safe to call from several threads. Models load on first use. In every method a time is
+    a `datetime`, the present by default, and a naive one is read in the configured zone.
+
+    Args:
+        store: A folder. By default `FLASHBULB_STORE`, the setting, or the user's data folder.
+        config: A settings file or a `Config`. The environment and these keywords override it.
+        preset: `default`, `nadine` or `nadine-hybrid`.
+        policy: `pad_arousal`, `intensity`, or a `Policy` of your own.
+        captions: False stores scenes with no caption. A later run with captions adds them.
+        embedder: `siglip`, or an `Embedder` of your own.
+        captioner: `smolvlm`, `endpoint`, or a `Captioner` of your own.
+        sentence_encoder: A `SentenceEncoder` of your own, in place of MiniLM.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | Store | None = None,
+        *,
+        config: str | os.PathLike[str] | Config | None = None,
+        preset: str | None = None,
+        policy: str | Policy | None = None,
+        captions: bool = True,
+        embedder: str | Embedder | None = None,
+        captioner: str | Captioner | None = None,
+        sentence_encoder: SentenceEncoder | None = None,
+    ) -> None:
+        captioner = captioner if captions else "none"
+        choices = {
+            "preset": preset,
+            "selective_memory.policy": policy,
+            "models.embedder": embedder,
+            "models.captioner": captioner,
+        }
+        names = {key: choice for key, choice in choices.items() if isinstance(choice, str)}
+        self._config = config = load_config(config, names)
+        self._rules = config.selective_memory
+        self._zone = config.zone
+        if policy is None or isinstance(policy, str):
+            policy = built_in_policy(self._rules)
+            for note in useless_settings(self._rules):
+                log.warning("%s", note)
+        self._models = Models(config, embedder, captioner, sentence_encoder)
+        self._store = open_store(config.store if store is None else store)
+        self._scenes = SceneReader(self._store, self._zone)
+        self._log = DecisionLog(self._store, self._scenes, int(config.limits.decision_log_mb * 1e6))
+        self._events = Events()
+        self._backlog = Backlog(self._store, self._scenes, self._models, self._events)
+        keeper = Keeper(
+            config, self._store, self._scenes, self._models, self._backlog, self._events
+        )
+        self._capture = Capture(config, policy, keeper, self._log, self._events)
+        self._search = Search(self._store, self._models)
+        self._warm = self._closed = False
+
+    @property
+    def config(self) -> Config:
+        """The settings in force, with the preset, the environment and the keywords applied."""
+        return self._config
+
+    def see(
+        self,
+        image: ImageLike,
+        *,
+        person: str | None = None,
+        at: datetime | None = None,
+        source: str = DEFAULT_SOURCE,
+        bgr: bool = False,
+    ) -> Sighting:
+        """Take in one frame: a path, bytes, a PIL image or an RGB array (`bgr` for OpenCV's).
+
+        `person` is who it shows. Each camera needs a `source` name of its own.
+        """
+        person = None if person is None else person_id(person)
+        pixels = read_picture(image, self._config.limits.image_side, bgr=bgr)
+        self._start_writing()
+        if at is None:
+            self._warm_up()
+        return self._capture.see(Frame(pixels, to_utc(at, self._zone), str(source)), person)
+
+    def feel(
+        self,
+        label: str,
+        intensity: float,
+        *,
+        utterance: str | None = None,
+        person: str | None = None,
+        at: datetime | None = None,
+        source: str = DEFAULT_SOURCE,
+        arousal: float | None = None,
+        user_label: str | None = None,
+        user_intensity: float | None = None,
+        suppress_storage: bool = False,
+    ) -> Decision:
+        """Take in one appraisal: the agent's emotion, with an intensity from 0 to 1.
+
+        `at` is the moment that was appraised, and may be up to a minute ago. Without `person`,
+        the affect belongs to whoever was active then. The `user_` pair is the person's own
+        emotion. A turn with `suppress_storage` never stores.
+        """
+        delay = timedelta(seconds=(self._rules.appraisal_delay or 0) if at is None else 0)
+        affect = Affect(
+            label=tidy(label, "label") or "",
+            intensity=intensity,
+            at=to_utc(at, self._zone) - delay,
+            person=None if person is None else person_id(person),
+            utterance=tidy(utterance, "utterance"),
+            arousal=arousal,
+            user_label=tidy(user_label, "user_label"),
+            user_intensity=user_intensity,
+            suppress_storage=suppress_storage,
+            source=str(source),
+        )
+        self._start_writing()
+        return self._capture.feel(affect)
+
+    def keep(
+        self,
+        person: str,
+        image: ImageLike,
+        *,
+        utterance: str | None = None,
+        description: str | None = None,
+        at: datetime | None = None,
+        bgr: bool = False,
+    ) -> Scene:
+        """Store a picture without asking a policy. A `description` stands in for the caption."""
+        person = person_id(person)
+        utterance, description = tidy(utterance, "utterance"), tidy(description, "description")
+        pixels = read_picture(image, self._config.limits.image_side, bgr=bgr)
+        frame = Frame(pixels, to_utc(at, self._zone))
+        self._start_writing()
+        return self._capture.keep(frame, person, utterance, description)
+
+    def recall(
+        self, person: str, question: str, *, limit: int = 3, now: datetime | None = None
+    ) -> list[Recollection]:
+        """That person's scenes that fit the question, best first. Empty when none does.
+
+        `now` is when the question is asked. Scenes are matched by content alone, whatever it is.
+        """
+        person = person_id(person)
+        to_utc(now, self._zone)
+        if not (asked := tidy(question, "question")):
+            raise InputError("The question is empty. Ask about something that was seen or said.")
+        if not isinstance(limit, int) or limit < 1:
+            raise InputError(f"The limit is {limit!r}. Give a whole number, 1 or more.")
+        if not self._rules.enabled:
+            return []
+        return self._search.ask(person, self._scenes.all(person), asked)[:limit]
+
+    def scenes(self, person: str) -> list[Scene]:
+        """That person's scenes, oldest first."""
+        return self._scenes.all(person_id(person))
+
+    def decisions(self, person: str) -> list[Decision]:
+        """That person's decision log, kept and skipped, in the order made. Its size is bounded."""
+        return self._log.read(person_id(person))
+
+    def people(self) -> list[str]:
+        """The ids of everyone in the store."""
+        return self._store.people()
+
+    def subscribe(self, callback: Callable[[Event], object]) -> Callable[[], None]:
+        """Hear of decisions, stored and captioned scenes, arrivals and departures, in order.
+
+        The callback may be called on a background thread, and should be quick. What it raises is
+        logged. Call the returned function to unsubscribe.
+        """
+        return self._events.subscribe(callback)
+
+    def prepare(self) -> None:
+        """Fetch and check the models now, so that a missing one fails here and not mid-run."""
+        if self._rules.enabled:
+            self._models.prepare()
+            self._warm = True
+
+    def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
+        """End a recording: settle pending affect, and wait for the captions.
+
+        `progress` hears how many scenes are done, and of how many. The memory stays usable.
+        """
+        if self._events.inside_callback:
+            raise FlashbulbError("A subscriber cannot wait for captions. Use close(wait=False).")
+        self._capture.end()
+        self._backlog.finish(progress)
+
+    def close(self, *, wait: bool = True) -> None:
+        """`finish`, and stop. With `wait=False`, missing captions are left for the next run."""
+        try:
+            if wait:
+                self.finish()
+            else:
+                self._capture.end()
+        finally:
+            self._closed = True
+            self._backlog.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close(wait=not isinstance(error, KeyboardInterrupt | SystemExit))
+
+    def _start_writing(self) -> None:
+        if self._closed:
+            raise FlashbulbError("This memory is closed. Open a new SelectiveMemory to store more.")
+        if self._rules.enabled:
+            self._backlog.resume()
+
+    def _warm_up(self) -> None:
+        """Load before reading the clock, or a first download would part a frame from its affect."""
+        if self._rules.enabled and not self._warm:
+            embedder, self._warm = self._models.embedder, True
+            try:
+                prepare(embedder)
+            except ModelError as error:
+                log.warning("%s", error)

@@ -1,0 +1,53 @@
+"""Recollections as chat messages, for any agent loop."""
+
+import json
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from flashbulb.pictures import data_url
+from flashbulb.records import Recollection, Scene
+
+log = logging.getLogger(__name__)
+
+
+def as_messages(hits: Iterable[Recollection], *, images: bool = True) -> list[dict[str, Any]]:
+    """One OpenAI-style message for each recollection, marked as past. None for no hits.
+
+    They have the role `user`, the only one in which chat APIs accept pictures. With
+    `images=False` the content is plain text, for models that cannot see.
+    """
+    return [{"role": "user", "content": _content(hit.scene, images)} for hit in hits]
+
+
+def _content(scene: Scene, images: bool) -> str | list[dict[str, Any]]:
+    text = _describe(scene)
+    if not images:
+        return text
+    parts: list[dict[str, Any]] = [{"type": "text", "text": text}]
+    if scene.has_picture:
+        try:
+            url = data_url(scene.image_path.read_bytes())
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        except OSError as error:
+            log.warning("%s goes without its picture: %s.", scene.id, error.strerror)
+    return parts
+
+
+def _describe(scene: Scene) -> str:
+    at = scene.at
+    with suppress(KeyError, TypeError, ValueError):  # the time of day where it happened
+        at = datetime.fromisoformat(scene.metadata["timestamp"])
+    lines = [
+        f"[A memory of {scene.person} from {at:%A} {at.isoformat(' ', 'minutes')}. "
+        "It is a past moment, not the present view.]"
+    ]
+    if scene.description:
+        lines.append(f"Seen then: {scene.description}")
+    if scene.scene_type == "first_meeting":
+        lines.append("This was your first meeting.")
+    elif scene.utterance:
+        lines.append(f"They said: {json.dumps(scene.utterance, ensure_ascii=False)}")
+    return "\n".join(lines)

@@ -1,0 +1,97 @@
+"""Answering a question from one person's scenes: their pictures, captions and utterances."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from flashbulb.errors import InputError
+from flashbulb.models.base import unit
+from flashbulb.models.choice import Models
+from flashbulb.models.siglip import SiglipEmbedder
+from flashbulb.pictures import read_picture
+from flashbulb.recall import index, ranking
+from flashbulb.recall.question import subject
+from flashbulb.records import Recollection, Scene, Vector
+from flashbulb.store.base import Store
+
+log = logging.getLogger(__name__)
+
+# A first meeting shows the same view as the moments after it, and is seldom the one that is meant.
+_FIRST_MEETING_PICTURE = 0.8
+
+
+class Search:
+    def __init__(self, store: Store, models: Models) -> None:
+        self._store = store
+        self._models = models
+
+    def ask(self, person: str, scenes: Sequence[Scene], question: str) -> list[Recollection]:
+        """Every scene that fits, best first, and the newer of two that fit equally."""
+        topic = subject(question)
+        if not topic or not scenes:
+            return []
+        weight = np.array(
+            [_FIRST_MEETING_PICTURE if s.scene_type == "first_meeting" else 1 for s in scenes]
+        )
+        caption, utterance = self._sentence_cosines(person, scenes, topic)
+        scores = ranking.confidences(
+            weight * self._picture_matches(person, scenes, topic),
+            weight * ranking.CAPTION(caption),
+            ranking.UTTERANCE(utterance),
+        )
+        hits = [
+            Recollection(scene, float(score))
+            for scene, score in zip(scenes, scores, strict=True)
+            if score >= ranking.LEAST_CONFIDENCE
+        ]
+        return sorted(hits, key=lambda hit: (hit.confidence, hit.scene.at), reverse=True)
+
+    def _picture_matches(self, person: str, scenes: Sequence[Scene], topic: str) -> ranking.Scores:
+        embedder = self._models.embedder
+        asked = unit(embedder.embed_text(topic))
+        # An id can come back with another picture, so the key holds more than the id.
+        keys = [
+            index.fingerprint(f"{s.id} {s.at} {s.metadata.get('content_hash')}") for s in scenes
+        ]
+        visible = {key: scene for key, scene in zip(keys, scenes, strict=True) if scene.has_picture}
+
+        def make(key: str) -> Vector | None:
+            scene = visible[key]
+            if scene.embedding_model == embedder.name:
+                stored = self._store.vector(person, scene.id)
+                if stored is not None and stored.shape == asked.shape and 0 < stored @ stored < 2:
+                    return unit(stored)
+            try:
+                return unit(embedder.embed_image(read_picture(scene.image_path)))
+            except InputError as error:
+                log.warning("%s is matched by its words alone. %s", scene.id, error)
+                return None
+
+        space = f"pictures {embedder.name} {asked.size}"
+        held = index.vectors(self._store, person, space, list(visible), make)
+        curve = ranking.SIGLIP if embedder.name == SiglipEmbedder.name else ranking.OTHER_EMBEDDER
+        return curve(_cosines(asked, held, keys))
+
+    def _sentence_cosines(
+        self, person: str, scenes: Sequence[Scene], topic: str
+    ) -> tuple[ranking.Scores, ranking.Scores]:
+        encoder = self._models.sentence_encoder
+        sentences = [scene.description for scene in scenes] + [scene.utterance for scene in scenes]
+        keys = [index.fingerprint(sentence or "") for sentence in sentences]
+        by_key = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if sentence}
+        asked = unit(encoder.encode([topic]))
+        space = f"sentences {encoder.name} {asked.size}"
+        held = index.vectors(
+            self._store,
+            person,
+            space,
+            list(by_key),
+            lambda key: unit(encoder.encode([by_key[key]])),
+        )
+        cosines = _cosines(asked, held, keys)
+        return cosines[: len(scenes)], cosines[len(scenes) :]
+
+
+def _cosines(asked: Vector, held: dict[str, Vector], keys: Sequence[str]) -> ranking.Scores:
+    return np.array([held[key] @ asked if key in held else np.nan for key in keys], np.float64)

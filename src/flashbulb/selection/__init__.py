@@ -1,0 +1,1 @@
+"""What is worth keeping. Everything here is a pure function of its inputs."""
