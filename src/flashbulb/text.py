@@ -23,7 +23,8 @@ def read_text(path: Path) -> str:
     match = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
-    return re.sub(r"\r\n?", "\n", str(match)).lstrip("\ufeff")
+    text = re.sub(r"\r\n?", "\n", str(match)).lstrip("\ufeff")
+    return re.sub(r"(?m)^```\w*$", "", text)  # the fence around text copied from a page or a chat
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
@@ -57,6 +58,10 @@ def first_sentence(text: str) -> str:
 def first_line(cause: object, limit: int = 200) -> str:
     """Another library's message, cut to fit inside one of ours."""
     return str(cause).strip().partition("\n")[0][:limit].rstrip(".") or type(cause).__name__
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -12,6 +12,7 @@ from flashbulb.errors import InputError
 from flashbulb.records import Decision, Sighting
 from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.base import Recording
+from flashbulb.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -83,10 +84,10 @@ def play(
     played.outside = sorted(played.outside + [row.line for row in waiting])
     if played.outside:
         log.warning(
-            "%d affect rows lie outside the %.1f s of the recording, and were not used (line %s). "
-            "Check their times, or set the recording's with --start.",
-            len(played.outside),
+            "Not used, being outside the %.1f s of the recording: %s (line %s). "
+            "Check the times, or set the recording's with --start.",
             played.seconds,
+            counted(len(played.outside), "affect row"),
             ", ".join(map(str, played.outside[:10])) + (", ..." if played.outside[10:] else ""),
         )
     return played

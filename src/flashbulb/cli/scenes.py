@@ -7,7 +7,6 @@ import click
 from flashbulb.capture.flow import OFF
 from flashbulb.cli import options
 from flashbulb.cli.output import (
-    counted,
     decision_line,
     finish_captions,
     note,
@@ -19,7 +18,7 @@ from flashbulb.cli.output import (
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
 from flashbulb.memory import SelectiveMemory
-from flashbulb.text import nearest
+from flashbulb.text import counted, nearest
 
 
 @click.command()

@@ -13,7 +13,6 @@ from flashbulb.capture.flow import OFF
 from flashbulb.capture.watch import play
 from flashbulb.cli import options
 from flashbulb.cli.output import (
-    counted,
     finish_captions,
     note,
     progress_bar,
@@ -27,6 +26,7 @@ from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event
 from flashbulb.sources.affect import read_affect
 from flashbulb.sources.choice import open_recording
+from flashbulb.text import counted
 
 
 @click.command()

@@ -29,8 +29,10 @@ def read_settings(path: Path) -> SettingsFile:
         text = read_text(path)
     except InputError as error:
         raise ConfigError(str(error)) from error
-    # YAML forbids tabs around values, and takes a pasted no-break space for part of a word.
-    text = text.replace("\xa0", " ").expandtabs(4)
+    # YAML takes a pasted no-break space for part of a word, and forbids tabs.
+    # A tab counts as one level of the file's own indentation.
+    text = text.replace("\xa0", " ")
+    text = text.expandtabs(min(map(len, re.findall(r"(?m)^ +(?=\w)", text)), default=2))
     file = SettingsFile(path)
     try:
         root = yaml.compose(text, yaml.SafeLoader)

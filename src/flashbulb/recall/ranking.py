@@ -26,8 +26,14 @@ SIGLIP = Curve(0.085, 0.012)
 OTHER_EMBEDDER = Curve(0.27, 0.02)  # where CLIP and its like put a match
 CAPTION = Curve(0.58, 0.07)
 UTTERANCE = Curve(0.45, 0.07)
+_ALL_WORDS = 0.6
 
 
-def confidences(picture: Scores, caption: Scores, utterance: Scores) -> Scores:
+def word_match(asked: set[str], found: set[str]) -> float:
+    """A sentence vector loses a short subject in a long sentence, where its words still stand."""
+    return _ALL_WORDS * (len(asked & found) / len(asked)) ** 3
+
+
+def confidences(*channels: Scores) -> Scores:
     """Any one channel can carry a scene, and agreement adds to it."""
-    return 1 - (1 - picture) * (1 - caption) * (1 - utterance)
+    return np.asarray(1 - np.prod(1 - np.array(channels), axis=0))

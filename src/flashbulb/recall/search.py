@@ -11,14 +11,14 @@ from flashbulb.models.choice import Models
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.pictures import read_picture
 from flashbulb.recall import index, ranking
-from flashbulb.recall.question import subject
+from flashbulb.recall.question import content_words, subject
 from flashbulb.records import Recollection, Scene, Vector
 from flashbulb.store.base import Store
 
 log = logging.getLogger(__name__)
 
 # A first meeting shows the same view as the moments after it, and is seldom the one that is meant.
-_FIRST_MEETING_PICTURE = 0.8
+_FIRST_MEETING_WEIGHT = 0.9
 
 
 class Search:
@@ -32,13 +32,15 @@ class Search:
         if not topic or not scenes:
             return []
         weight = np.array(
-            [_FIRST_MEETING_PICTURE if s.scene_type == "first_meeting" else 1 for s in scenes]
+            [_FIRST_MEETING_WEIGHT if s.scene_type == "first_meeting" else 1 for s in scenes]
         )
         caption, utterance = self._sentence_cosines(person, scenes, topic)
+        asked = content_words(topic)
         scores = ranking.confidences(
             weight * self._picture_matches(person, scenes, topic),
             weight * ranking.CAPTION(caption),
             ranking.UTTERANCE(utterance),
+            weight * np.array([ranking.word_match(asked, _words_of(scene)) for scene in scenes]),
         )
         hits = [
             Recollection(scene, float(score))
@@ -91,6 +93,10 @@ class Search:
         )
         cosines = _cosines(asked, held, keys)
         return cosines[: len(scenes)], cosines[len(scenes) :]
+
+
+def _words_of(scene: Scene) -> set[str]:
+    return content_words(f"{scene.description or ''} {scene.utterance or ''}")
 
 
 def _cosines(asked: Vector, held: dict[str, Vector], keys: Sequence[str]) -> ranking.Scores:

@@ -29,7 +29,7 @@ _POLITE_KEEP = re.compile(
     r"|\bcan you remember this$"
 )
 # A name may come first, with no comma after it in a transcript.
-_BARE_KEEP = re.compile(r"(\S+) remember this(?: (?:one|moment|day))?$")
+_BARE_KEEP = re.compile(rf"{_OPENER}(\S+) remember this(?: (?:one|moment|day))?$")
 _NOT_A_NAME = {"i", "we", "you", "they", "not", "never", "to", "still", "will", "dont", "cant"}
 
 _RECALL = re.compile(

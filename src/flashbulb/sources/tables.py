@@ -63,6 +63,11 @@ def _objects(path: Path, text: str, position: int) -> Iterator[Row]:
         yield Row(line, list(value.items()))
 
 
+def _is_comment(cells: list[str]) -> bool:
+    """Not every `#`: a row may begin with a spreadsheet's `#REF!`, or with someone's hashtag."""
+    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
+
+
 def _table(
     path: Path, names: list[str], lines: list[str], header_line: int, delimiter: str
 ) -> Iterator[Row]:
@@ -81,7 +86,7 @@ def _table(
                 f"{path}, line {line}: the quotes do not pair up ({error}). "
                 'Put the whole cell in "quotes", and double any quote inside it.'
             ) from None
-        if not any(cells) or cells[0].startswith("#") or cells == names:
+        if not any(cells) or _is_comment(cells) or cells == names:
             continue
         if any(cells[len(names) :]):
             raise InputError(

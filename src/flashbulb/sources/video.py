@@ -57,6 +57,7 @@ class VideoFile:
         stream.thread_type = "AUTO"
         stream.codec_context.thread_count = 2  # each thread holds whole frames, 4K or not
         reached, decoded, damaged, cut = 0.0, 0, 0, False
+        ends_whole = False
         try:
             # Sound too, because it may run on after the last frame and counts in the length.
             for packet in container.demux():
@@ -64,6 +65,9 @@ class VideoFile:
                 if stamp is not None and packet.time_base:
                     end = float((stamp + (packet.duration or 0)) * packet.time_base)
                     reached = max(reached, end)
+                if packet.size and packet.pos is not None:
+                    at_end = packet.pos + packet.size == container.size
+                    ends_whole = at_end and not packet.is_corrupt
                 if packet.stream is stream:
                     try:
                         frames = stream.decode(packet)
@@ -77,10 +81,12 @@ class VideoFile:
             with suppress(av.FFmpegError):
                 yield from stream.decode(None)
         exact = _EXACT_FORMATS.intersection(container.format.name.split(","))
-        if exact and self.duration and reached < self.duration - _SHORTFALL:
-            cut = True
-        if cut or not decoded:
-            length = f" of {self.duration:.1f} s" if self.duration else ""
+        short = exact and self.duration and reached < self.duration - _SHORTFALL
+        length = f" of {self.duration:.1f} s" if self.duration else ""
+        if short and ends_whole and decoded:
+            # A failed copy ends anywhere. This is how its recorder left it, so there is no fix.
+            log.warning("%s was stopped early: it holds %.1f s%s.", self._path, reached, length)
+        elif cut or short or not decoded:
             raise InputError(
                 f"{self._path} is truncated or damaged: it ends at {reached:.1f} s{length}. "
                 "What was stored before that is kept. Copy the file again and watch it again."
