@@ -1,0 +1,35 @@
+# Each target makes its own environment, so Python 3.11+ and make are all that it needs.
+PYTHON ?= python3
+# The folder of evaluation data (docs/benchmarks.md). Tests that need it skip without it.
+DATA ?= $(FLASHBULB_DATA)
+
+export FLASHBULB_DATA := $(if $(DATA),$(abspath $(DATA)))
+export ORT_DISABLE_TELEMETRY := 1
+export HF_HUB_DISABLE_TELEMETRY := 1
+
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test lint clean
+.PRECIOUS: .venv-%/ready
+
+demo: .venv-demo/ready
+	@.venv-demo/$(BIN)/flashbulb demo
+
+test: .venv-test/ready
+	.venv-test/$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv-lint/ready
+	.venv-lint/$(BIN)/ruff check
+	.venv-lint/$(BIN)/ruff format --check
+	.venv-lint/$(BIN)/mypy
+	.venv-lint/$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv-demo .venv-test .venv-lint
+
+.venv-%/ready: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+		"flashbulb needs Python 3.11 or newer. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@

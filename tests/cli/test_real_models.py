@@ -1,0 +1,73 @@
+"""The real command with the real models, each call in a process of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import flashbulb, picture, write_video
+
+pytestmark = pytest.mark.usefixtures("real_models")
+
+
+def answer(*arguments, **environment):
+    result = flashbulb(*arguments, "--json", **environment)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_the_demo_answers_rightly_and_leaves_the_users_store_alone():
+    questions = answer("demo")["questions"]
+    heard = [[hit["scene"]["utterance"] for hit in asked["recalled"]] for asked in questions]
+    assert heard == [
+        ["I will miss her so much while I am away."],
+        ["They picked me for the next mission!"],
+        [],
+        ["Look what my crew gave me for my retirement!"],
+        ["This is the first time we met, admiral."],
+        [],
+    ]
+    assert "cat" in questions[0]["recalled"][0]["scene"]["description"].lower()
+    assert not Path(os.environ["FLASHBULB_STORE"]).exists()
+
+
+def test_watching_real_footage_and_recalling_it(data, tmp_path):
+    affect = tmp_path / "affect.csv"
+    affect.write_text("at,label,intensity,utterance\n1.5,joy,0.9,I got the job!\n")
+    video = data / "video/people/a_again.mkv"
+    scenes = answer("watch", video, "--person", "ada", "--affect", affect)["scenes"]
+    assert [scene["scene_type"] for scene in scenes] == ["first_meeting", "moment"]
+    for scene in scenes:
+        vectors = Path(scene["image_path"]).parent.with_name("embeddings")
+        vector = np.load(vectors / f"{scene['id']}_embedding.npy")
+        assert (vector.shape, np.linalg.norm(vector)) == ((768,), pytest.approx(1))
+        assert len(scene["description"].split()) > 3
+    hits = answer("recall", "ada", "Remember when I told you about my new job?")
+    assert hits[0]["scene"]["id"] == scenes[1]["id"]
+    assert answer("recall", "ada", "Do you remember the giraffe?") == []
+
+
+def test_models_says_what_is_present():
+    states = {row["name"]: row["state"] for row in answer("models", "--list", HF_HUB_OFFLINE=1)}
+    assert [states[name] for name in ("siglip", "minilm", "smolvlm")] == ["ready"] * 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_a_stop_signal_keeps_what_was_stored(tmp_path):
+    video = write_video(tmp_path / "a.mkv", [(n / 10, picture(seed=n)) for n in range(100)])
+    affect = tmp_path / "affect.csv"
+    affect.write_text(
+        "at,label,intensity,utterance" + "".join(f"\n{n},joy,1,{n}" for n in range(9))
+    )
+    command = [sys.executable, "-m", "flashbulb", "watch", video, "--person", "ada"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--affect", affect], **pipes) as process:
+        first = process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        _, errors = process.communicate(timeout=120)
+    assert errors.splitlines()[-1].startswith("Stopped.")
+    assert answer("scenes", "ada")[0]["id"] in first

@@ -1,0 +1,101 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+from helpers import DATA, absent, settings
+
+from flashbulb import SelectiveMemory
+from flashbulb.cli import cli
+from flashbulb.config.layers import ENVIRONMENT
+from flashbulb.errors import ModelUnavailableError
+from flashbulb.models import cache, choice
+from flashbulb.models.catalogue import BUILT_IN
+from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """No test may read or write the developer's store, or depend on their settings."""
+    for name in (*ENVIRONMENT, "FLASHBULB_CAPTION_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("FLASHBULB_STORE", str(tmp_path / "default-store"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def open_memory(store):
+    """Opens a memory with fake models. Keywords that it does not take are rules."""
+    opened = []
+
+    def open_one(preset=None, *, folder=store, config=None, **keywords):
+        own = ("policy", "captions", "embedder", "captioner", "sentence_encoder")
+        options = {
+            "embedder": FakeEmbedder(),
+            "captioner": FakeCaptioner(),
+            "sentence_encoder": FakeSentenceEncoder(),
+        } | {name: keywords.pop(name) for name in own if name in keywords}
+        config = config or settings(**keywords)
+        opened.append(SelectiveMemory(folder, config=config, preset=preset, **options))
+        return opened[-1]
+
+    yield open_one
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory()
+
+
+@pytest.fixture
+def run(monkeypatch, store):
+    """Runs a command in this process, with fake models in place of the built-in ones."""
+    for name, fake in {
+        "SiglipEmbedder": FakeEmbedder,
+        "SmolVlmCaptioner": FakeCaptioner,
+        "MiniLmEncoder": FakeSentenceEncoder,
+    }.items():
+        monkeypatch.setattr(choice, name, fake)
+    monkeypatch.setenv("FLASHBULB_STORE", str(store))
+
+    def run_one(*arguments, status=0, typed=None):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), typed, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        if "--json" in arguments and result.stdout:
+            result.json = json.loads(result.stdout)
+        return result
+
+    return run_one
+
+
+@pytest.fixture(scope="session")
+def data():
+    if DATA is None:
+        pytest.skip("needs the evaluation data: make test DATA=FOLDER")
+    assert DATA.is_dir(), f"{os.environ['FLASHBULB_DATA']} is not a folder"
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def real_models():
+    try:
+        for model in BUILT_IN.values():
+            cache.prepare(model)
+    except ModelUnavailableError as error:
+        absent(f"the built-in models ({error})")
+
+
+@pytest.fixture(scope="session")
+def transformers():
+    try:
+        import torch  # noqa: F401
+        import transformers
+    except ImportError:
+        absent('PyTorch and transformers: pip install ".[reference]"')
+    return transformers
