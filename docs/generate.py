@@ -1,4 +1,4 @@
-"""Write commands.md and settings.md from the code: `python docs/generate.py`. A test checks them."""
+"""Write commands.md and settings.md from the code. A test checks that they are current."""
 
 import json
 from collections.abc import Iterator

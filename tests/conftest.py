@@ -3,7 +3,6 @@ import os
 
 import pytest
 from click.testing import CliRunner
-from helpers import DATA, absent, settings
 
 from flashbulb import SelectiveMemory
 from flashbulb.cli import cli
@@ -12,6 +11,7 @@ from flashbulb.errors import ModelUnavailableError
 from flashbulb.models import cache, choice
 from flashbulb.models.catalogue import BUILT_IN
 from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
+from helpers import DATA, absent, settings
 
 
 @pytest.fixture(autouse=True)

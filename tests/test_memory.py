@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
-from helpers import COLOURS, at, colour_of, meet, moments, picture, python, show
 
 import flashbulb
 from flashbulb import ConfigError, FlashbulbError, InputError, SelectiveMemory
+from helpers import COLOURS, at, colour_of, meet, moments, picture, python, show
 
 
 @pytest.mark.parametrize(

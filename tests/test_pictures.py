@@ -3,11 +3,11 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import colour_of, difference, picture
 from PIL import ExifTags, Image
 
 from flashbulb import InputError
 from flashbulb.pictures import read_picture
+from helpers import colour_of, difference, picture
 
 UPRIGHT = picture()
 TURNS = Image.Transpose

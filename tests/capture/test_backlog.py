@@ -5,10 +5,10 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import COLOURS, at, colour_of, picture
 
 from flashbulb.capture import backlog
 from flashbulb.testing import FakeCaptioner, FakeEmbedder
+from helpers import COLOURS, at, colour_of, picture
 
 
 @pytest.fixture(autouse=True)

@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 import pytest
-from helpers import BLACK, at, colour_of, meet, moments, picture, seconds, show
 from PIL import Image, ImageFilter
 
 from flashbulb import Config
+from helpers import BLACK, at, colour_of, meet, moments, picture, seconds, show
 
 
 def blurred(colour):

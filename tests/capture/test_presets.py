@@ -1,9 +1,9 @@
 """The interval trigger, and the two builds of the Nadine robot."""
 
 import pytest
-from helpers import at, colour_of, meet, moments, picture, seconds, show
 
 from flashbulb import ConfigError
+from helpers import at, colour_of, meet, moments, picture, seconds, show
 
 
 def times(scenes):

@@ -1,8 +1,9 @@
 """The commands, with fake models."""
 
 import pytest
-from helpers import START, colour_of, picture, three_colours
 from PIL import Image
+
+from helpers import START, colour_of, picture, three_colours
 
 AFFECT = "at,label,intensity,utterance\n3,joy,0.9,I got the job!\n4,neutral,0.2,\n5.5,fear,1,\n"
 

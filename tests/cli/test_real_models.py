@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from helpers import flashbulb, picture, write_video
 
 pytestmark = pytest.mark.usefixtures("real_models")

@@ -2,11 +2,11 @@ import hashlib
 import socket
 
 import pytest
-from helpers import flashbulb
 
 from flashbulb import ModelError
 from flashbulb.models.catalogue import HubFile
 from flashbulb.models.downloads import fetch
+from helpers import flashbulb
 
 FILE = HubFile("maker/model", "0" * 40, "weights.bin", 7, hashlib.sha256(b"weights").hexdigest())
 

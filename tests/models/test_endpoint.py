@@ -6,11 +6,11 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from helpers import picture
 
 from flashbulb import Config, ConfigError, ModelError
 from flashbulb.config import CaptionEndpoint, load_config
 from flashbulb.models.endpoint import EndpointCaptioner
+from helpers import picture
 
 ANSWER = json.dumps({"choices": [{"message": {"content": " A red\nkite. It flies."}}]}).encode()
 

@@ -1,10 +1,10 @@
 import base64
 
 import pytest
-from helpers import at, picture
 
 from flashbulb import InputError, as_messages
 from flashbulb.testing import FakeEmbedder
+from helpers import at, picture
 
 
 @pytest.fixture

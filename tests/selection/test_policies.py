@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from helpers import at, meet, moments, show
 
 from flashbulb import ConfigError, Verdict
+from helpers import at, meet, moments, show
 
 WEIGHTS = {
     0.85: "anger angry",

@@ -2,10 +2,10 @@ import json
 from zoneinfo import ZoneInfo
 
 import pytest
-from helpers import START, seconds
 
 from flashbulb import InputError
 from flashbulb.sources.affect import read_affect
+from helpers import START, seconds
 
 HEADER = "at,label,intensity,utterance\n"
 CLEAN = HEADER + "1.5,joy,0.9,Café time\n3,sad,0.4,\n"

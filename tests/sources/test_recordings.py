@@ -2,11 +2,11 @@ from datetime import UTC
 
 import numpy as np
 import pytest
-from helpers import START, colour_of, difference, picture, three_colours, write_video
 from PIL import ExifTags, Image
 
 from flashbulb import InputError
 from flashbulb.sources.choice import open_recording
+from helpers import START, colour_of, difference, picture, three_colours, write_video
 
 
 def opened(path, max_side=1280, **options):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import at, meet, picture, show
 
 from flashbulb import Config, InputError, StoreError
 from flashbulb.pictures import encode_jpeg
+from helpers import at, meet, picture, show
 
 
 def test_the_layout_and_the_record_of_a_scene(memory, store):
