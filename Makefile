@@ -12,8 +12,15 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: demo test lint clean
 .PRECIOUS: .venv-%/ready
 
-demo: .venv-demo/ready
+demo: .venv-demo/faces
 	@.venv-demo/$(BIN)/flashbulb demo
+
+# OpenCV's face files come from the model hub. Where they cannot be had, dlib's come from PyPI.
+.venv-demo/faces: .venv-demo/ready
+	@.venv-demo/$(BIN)/flashbulb models --faces sface || { \
+		echo "Installing dlib, to recognise faces without those files."; \
+		.venv-demo/$(BIN)/python -m pip install --quiet --editable ".[dlib]"; }
+	@touch $@
 
 test: .venv-test/ready
 	.venv-test/$(BIN)/python -m pytest $(ARGS)

@@ -15,7 +15,9 @@ MARK = "<!-- Below this line, docs/generate.py writes the page. -->\n"
 
 
 def commands(command: click.Command = cli, parent: click.Context | None = None) -> Iterator[str]:
-    context = click.Context(command, parent, command.name, terminal_width=100)
+    context = click.Context(
+        command, parent, command.name, terminal_width=100, **command.context_settings
+    )
     if parent:
         yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for inner in getattr(command, "commands", {}).values():

@@ -4,12 +4,14 @@ import os
 import pytest
 from click.testing import CliRunner
 
+from faces import PatchFaces
 from flashbulb import SelectiveMemory
 from flashbulb.cli import cli
 from flashbulb.config.layers import ENVIRONMENT
 from flashbulb.errors import ModelUnavailableError
 from flashbulb.models import cache, choice
 from flashbulb.models.catalogue import BUILT_IN
+from flashbulb.models.face_choice import load_face_model
 from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
 from helpers import DATA, absent, settings
 
@@ -17,9 +19,14 @@ from helpers import DATA, absent, settings
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
     """No test may read or write the developer's store, or depend on their settings."""
-    for name in (*ENVIRONMENT, "FLASHBULB_CAPTION_KEY"):
+    for name in (*ENVIRONMENT, "FLASHBULB_CAPTION_KEY", "FLASHBULB_CHAT_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("FLASHBULB_STORE", str(tmp_path / "default-store"))
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
 
 
 @pytest.fixture
@@ -33,11 +40,20 @@ def open_memory(store):
     opened = []
 
     def open_one(preset=None, *, folder=store, config=None, **keywords):
-        own = ("policy", "captions", "embedder", "captioner", "sentence_encoder")
+        own = (
+            "policy",
+            "captions",
+            "embedder",
+            "captioner",
+            "sentence_encoder",
+            "faces",
+            "emotions",
+        )
         options = {
             "embedder": FakeEmbedder(),
             "captioner": FakeCaptioner(),
             "sentence_encoder": FakeSentenceEncoder(),
+            "faces": PatchFaces(),
         } | {name: keywords.pop(name) for name in own if name in keywords}
         config = config or settings(**keywords)
         opened.append(SelectiveMemory(folder, config=config, preset=preset, **options))
@@ -60,6 +76,7 @@ def run(monkeypatch, store):
         "SiglipEmbedder": FakeEmbedder,
         "SmolVlmCaptioner": FakeCaptioner,
         "MiniLmEncoder": FakeSentenceEncoder,
+        "load_face_model": lambda name: PatchFaces(),
     }.items():
         monkeypatch.setattr(choice, name, fake)
     monkeypatch.setenv("FLASHBULB_STORE", str(store))
@@ -89,6 +106,34 @@ def real_models():
             cache.prepare(model)
     except ModelUnavailableError as error:
         absent(f"the built-in models ({error})")
+
+
+def _face_model(name):
+    try:
+        load_face_model(name)
+    except ModelUnavailableError as error:
+        absent(f"the face model {name} ({error})")
+    return name
+
+
+@pytest.fixture(scope="session")
+def sface():
+    return _face_model("sface")
+
+
+@pytest.fixture(scope="session")
+def dlib():
+    return _face_model("dlib")
+
+
+@pytest.fixture(scope="session")
+def any_face_model():
+    return _face_model("auto")
+
+
+@pytest.fixture(params=["sface", "dlib"])
+def face_model(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

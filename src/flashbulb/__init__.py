@@ -12,19 +12,23 @@ with SelectiveMemory("./memory") as memory:
 from flashbulb.config import Config
 from flashbulb.errors import ConfigError, FlashbulbError, InputError, ModelError, StoreError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.models.base import Captioner, Embedder, SentenceEncoder
+from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.recall.messages import as_messages
-from flashbulb.records import Decision, Event, Recollection, Scene, Sighting
-from flashbulb.selection.policies import Policy, Signals, Verdict
+from flashbulb.records import Decision, Detection, Event, Identity, Recollection, Scene, Sighting
+from flashbulb.selection.base import Policy, Signals, Verdict
 
 __all__ = [
     "Captioner",
     "Config",
     "ConfigError",
     "Decision",
+    "Detection",
     "Embedder",
+    "EmotionModel",
     "Event",
+    "FaceModel",
     "FlashbulbError",
+    "Identity",
     "InputError",
     "ModelError",
     "Policy",

@@ -25,6 +25,14 @@ class ModelUnavailableError(ModelError):
     """A model cannot be fetched, loaded or reached, whatever the input."""
 
 
+class SoulError(FlashbulbError):
+    """A soul cannot take a perception, or its processor or a process broke a rule."""
+
+
+class SoulTimeoutError(SoulError, TimeoutError):
+    """A processor, process or tool ran past its time limit."""
+
+
 def install_hint(extra: str) -> str:
     """How to get an extra. It names a path, because the project is not on PyPI."""
     return f'run pip install ".[{extra}]" in your flashbulb checkout'

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from types import TracebackType
 from typing import Self
@@ -11,11 +12,16 @@ from flashbulb.capture.backlog import Backlog
 from flashbulb.capture.events import Events
 from flashbulb.capture.flow import Capture
 from flashbulb.capture.keeper import Keeper
-from flashbulb.config import Config, load_config
+from flashbulb.capture.sampler import Sampler
+from flashbulb.capture.senses import Senses
+from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.errors import FlashbulbError, InputError, ModelError
 from flashbulb.ids import person_id
-from flashbulb.models.base import Captioner, Embedder, SentenceEncoder
+from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.models.choice import Models, prepare
+from flashbulb.people.enrolment import Enrolment, Material
+from flashbulb.people.gallery import Gallery
+from flashbulb.people.roster import Roster
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.recall.search import Search
 from flashbulb.records import (
@@ -24,11 +30,14 @@ from flashbulb.records import (
     Decision,
     Event,
     Frame,
+    Identity,
+    Profile,
     Recollection,
     Scene,
     Sighting,
 )
-from flashbulb.selection.policies import Policy, built_in_policy, useless_settings
+from flashbulb.selection.base import Policy
+from flashbulb.selection.policies import built_in_policy, useless_settings
 from flashbulb.store.base import Store
 from flashbulb.store.choice import open_store
 from flashbulb.store.decisions import DecisionLog
@@ -49,11 +58,13 @@ class SelectiveMemory:
         store: A folder. By default `FLASHBULB_STORE`, the setting, or the user's data folder.
         config: A settings file or a `Config`. The environment and these keywords override it.
         preset: `default`, `nadine` or `nadine-hybrid`.
-        policy: `pad_arousal`, `intensity`, or a `Policy` of your own.
+        policy: `pad_arousal`, `intensity`, `vision`, or a `Policy` of your own.
         captions: False stores scenes with no caption. A later run with captions adds them.
         embedder: `siglip`, or an `Embedder` of your own.
         captioner: `smolvlm`, `endpoint`, or a `Captioner` of your own.
         sentence_encoder: A `SentenceEncoder` of your own, in place of MiniLM.
+        faces: `auto`, `sface`, `dlib`, `none`, or a `FaceModel` of your own.
+        emotions: An `EmotionModel` of your own, in place of the built-in one.
     """
 
     def __init__(
@@ -67,6 +78,8 @@ class SelectiveMemory:
         embedder: str | Embedder | None = None,
         captioner: str | Captioner | None = None,
         sentence_encoder: SentenceEncoder | None = None,
+        faces: str | FaceModel | None = None,
+        emotions: EmotionModel | None = None,
     ) -> None:
         captioner = captioner if captions else "none"
         choices = {
@@ -74,26 +87,40 @@ class SelectiveMemory:
             "selective_memory.policy": policy,
             "models.embedder": embedder,
             "models.captioner": captioner,
+            "models.faces": faces,
         }
         names = {key: choice for key, choice in choices.items() if isinstance(choice, str)}
-        self._config = config = load_config(config, names)
+        config = load_config(config, names)
+        self._models = models = Models(
+            config, embedder, captioner, sentence_encoder, faces, emotions
+        )
+        self._config = config = with_model_defaults(config, models.defaults())
         self._rules = config.selective_memory
         self._zone = config.zone
         if policy is None or isinstance(policy, str):
             policy = built_in_policy(self._rules)
             for note in useless_settings(self._rules):
                 log.warning("%s", note)
-        self._models = Models(config, embedder, captioner, sentence_encoder)
-        self._store = open_store(config.store if store is None else store)
-        self._scenes = SceneReader(self._store, self._zone)
-        self._log = DecisionLog(self._store, self._scenes, int(config.limits.decision_log_mb * 1e6))
+        self._store = store = open_store(config.store if store is None else store)
+        self._scenes = scenes = SceneReader(store, self._zone)
+        self._log = DecisionLog(store, scenes, int(config.limits.decision_log_mb * 1e6))
         self._events = Events()
-        self._backlog = Backlog(self._store, self._scenes, self._models, self._events)
-        keeper = Keeper(
-            config, self._store, self._scenes, self._models, self._backlog, self._events
+        self._backlog = Backlog(store, scenes, models, self._events)
+        self._search = Search(store, scenes, models)
+        self._gallery = Gallery(config, store, models)
+        self._roster = Roster(store, scenes, self._log)
+        keeper = Keeper(config, store, scenes, models, self._backlog, self._events)
+        senses = Senses(config, models, self._gallery, keeper, self._search)
+        self._capture = Capture(
+            config,
+            policy,
+            keeper=keeper,
+            senses=senses,
+            sampler=Sampler(config, store, senses),
+            roster=self._roster,
+            log=self._log,
+            events=self._events,
         )
-        self._capture = Capture(config, policy, keeper, self._log, self._events)
-        self._search = Search(self._store, self._models)
         self._warm = self._closed = False
 
     @property
@@ -109,17 +136,20 @@ class SelectiveMemory:
         at: datetime | None = None,
         source: str = DEFAULT_SOURCE,
         bgr: bool = False,
+        still: bool | None = None,
     ) -> Sighting:
         """Take in one frame: a path, bytes, a PIL image or an RGB array (`bgr` for OpenCV's).
 
-        `person` is who it shows. Each camera needs a `source` name of its own.
+        Without `person`, faces decide who it shows. In footage that takes several frames, and a
+        `still` photo decides alone; by default the frames before it tell which this is. Each
+        camera needs a `source` name of its own.
         """
         person = None if person is None else person_id(person)
         pixels = read_picture(image, self._config.limits.image_side, bgr=bgr)
         self._start_writing()
         if at is None:
-            self._warm_up()
-        return self._capture.see(Frame(pixels, to_utc(at, self._zone), str(source)), person)
+            self._warm_up(faces=person is None)
+        return self._capture.see(Frame(pixels, to_utc(at, self._zone), str(source)), person, still)
 
     def feel(
         self,
@@ -204,6 +234,62 @@ class SelectiveMemory:
         """The ids of everyone in the store."""
         return self._store.people()
 
+    def enrol(
+        self,
+        person: str,
+        images: Material | Iterable[Material],
+        *,
+        name: str | None = None,
+        force: bool = False,
+    ) -> Profile:
+        """Learn a face from a picture, a folder or a video file of them, or from a list of such.
+
+        One with no usable face, or several of like size, is left out with a warning; if all are,
+        that is an error. So is a face that belongs to someone else, unless `force` is set.
+        """
+        person, name = person_id(person), tidy(name, "name")
+        self._check_open()
+        first, *_ = Enrolment(self._config, self._gallery).enrol(person, images, force=force)
+        if name:
+            self._roster.rename(person, name)
+        self._capture.enrolled(Frame(read_picture(first.picture), to_utc(None, self._zone)), person)
+        return self._roster.profile(person)
+
+    def identify(self, image: ImageLike, *, bgr: bool = False) -> Identity:
+        """Whose the nearest face is. Its `person` is None for a stranger, or for no face."""
+        return self._gallery.identify(read_picture(image, self._config.limits.image_side, bgr=bgr))
+
+    def profile(self, person: str) -> Profile:
+        """Their display name, and how many faces and scenes they have."""
+        return self._roster.profile(person_id(person))
+
+    def name_of(self, person: str) -> str:
+        """Their display name, or their id if they have none."""
+        return self._roster.name_of(person_id(person))
+
+    def active_person(
+        self, *, at: datetime | None = None, source: str = DEFAULT_SOURCE
+    ) -> str | None:
+        """Who was active at that source, up to a minute ago. None for a stranger, or nobody."""
+        return self._capture.active(to_utc(at, self._zone), str(source))
+
+    def rename(self, person: str, name: str) -> None:
+        """Change the display name. An id never changes."""
+        if not (given := tidy(name, "name")):
+            raise InputError("The name is empty. Give one, or the id to go back to that.")
+        self._check_open()
+        self._roster.rename(person_id(person), given)
+
+    def move_scene(self, person: str, scene_id: str, to: str) -> Scene:
+        """File one scene under another person."""
+        self._check_open()
+        return self._roster.move_scene(person_id(person), scene_id, person_id(to))
+
+    def merge(self, person: str, into: str) -> None:
+        """Give all scenes, faces and decisions of `person` to `into`, and remove the first id."""
+        self._check_open()
+        self._roster.merge(person_id(person), person_id(into))
+
     def subscribe(self, callback: Callable[[Event], object]) -> Callable[[], None]:
         """Hear of decisions, stored and captioned scenes, arrivals and departures, in order.
 
@@ -212,8 +298,10 @@ class SelectiveMemory:
         """
         return self._events.subscribe(callback)
 
-    def prepare(self) -> None:
+    def prepare(self, *, faces: bool = False) -> None:
         """Fetch and check the models now, so that a missing one fails here and not mid-run."""
+        if faces:
+            prepare(self._models.faces)
         if self._rules.enabled:
             self._models.prepare()
             self._warm = True
@@ -250,14 +338,20 @@ class SelectiveMemory:
     ) -> None:
         self.close(wait=not isinstance(error, KeyboardInterrupt | SystemExit))
 
-    def _start_writing(self) -> None:
+    def _check_open(self) -> None:
         if self._closed:
             raise FlashbulbError("This memory is closed. Open a new SelectiveMemory to store more.")
+
+    def _start_writing(self) -> None:
+        self._check_open()
         if self._rules.enabled:
             self._backlog.resume()
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, faces: bool) -> None:
         """Load before reading the clock, or a first download would part a frame from its affect."""
+        if faces:
+            with suppress(ModelError):  # said where it matters
+                _ = self._models.faces
         if self._rules.enabled and not self._warm:
             embedder, self._warm = self._models.embedder, True
             try:

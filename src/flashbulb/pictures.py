@@ -22,6 +22,13 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "PPM", "JPEG200
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
 
+def is_picture(value: object) -> bool:
+    """Whether it is of a type that `read_picture` takes, and not a collection of such."""
+    if isinstance(value, np.ndarray):
+        return value.ndim < 4
+    return isinstance(value, str | os.PathLike | bytes | bytearray | memoryview | Image.Image)
+
+
 def read_picture(image: ImageLike, max_side: int = 16384, *, bgr: bool = False) -> Pixels:
     """A copy of the picture: upright, 8-bit sRGB, and no larger than `max_side`."""
     if isinstance(image, np.ndarray):
@@ -96,6 +103,33 @@ def data_url(jpeg: bytes) -> str:
 def fit(width: float, height: float, max_side: int) -> tuple[int, int]:
     scale = min(1.0, max_side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def shrink(image: Pixels, max_side: int) -> tuple[Pixels, float]:
+    """A quick smaller copy for a detector, and the factor that leads back to the original."""
+    import cv2
+
+    height, width = image.shape[:2]
+    size = fit(width, height, max_side)
+    # Bilinear is several times faster, and does not alias until it more than halves.
+    method = cv2.INTER_LINEAR if width <= 2 * size[0] else cv2.INTER_AREA
+    return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8), width / size[0]
+
+
+def square(
+    image: Pixels, centre: tuple[float, float], span: float, side: int, turn: float = 0.0
+) -> Pixels:
+    """The `span` pixels around `centre`, scaled to `side` and turned anticlockwise by degrees.
+
+    Beyond the picture's edge, the edge is repeated.
+    """
+    import cv2
+
+    fine = side * max(1, round(span / side))  # a warp does not average, so a resize follows it
+    matrix = cv2.getRotationMatrix2D(centre, turn, fine / span)
+    matrix[:, 2] += fine / 2 - np.array(centre)
+    cut = cv2.warpAffine(image, matrix, (fine, fine), borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(cut, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _from_array(array: NDArray[Any], bgr: bool) -> Image.Image:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, SupportsFloat
+from typing import Any, Literal, SupportsFloat, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ Vector = NDArray[np.float32]
 Flaw = Literal["dark", "blank", "blurred"]
 
 DEFAULT_SOURCE = "default"
+Expression = Literal["neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt"]
+EXPRESSIONS: tuple[Expression, ...] = get_args(Expression)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,66 @@ class Decision:
     policy: str | None = None
     source: str = DEFAULT_SOURCE
     scene: Scene | None = None
+    expression: Mapping[str, float] | None = field(default=None, repr=False, compare=False)
+    novelty: float | None = None
+    """This and `expression` are what the policy was given, where it judged a frame."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Where a face is, in pixels of the picture that it was found in."""
+
+    box: tuple[float, float, float, float]
+    """Left, top, width and height."""
+    points: tuple[tuple[float, float], ...] = ()
+    """The eye on the picture's left, the other eye, the nose, and then any others. May be empty."""
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        left, top, width, height = self.box
+        return left + width / 2, top + height / 2
+
+    @property
+    def size(self) -> float:
+        return math.sqrt(self.box[2] * self.box[3])
+
+    def moved(self, scale: float, right: float = 0.0, down: float = 0.0) -> "Detection":
+        """The same face in a picture that was scaled, and then shifted."""
+        left, top, width, height = (float(value * scale) for value in self.box)
+        points = tuple((float(x * scale + right), float(y * scale + down)) for x, y in self.points)
+        return Detection((left + right, top + down, width, height), points)
+
+
+@dataclass(frozen=True)
+class Identity:
+    person: str | None = None
+    """None for a stranger, for a face that is too poor to tell, and for no face."""
+    confidence: float = 0.0
+    """That this is the enrolled person whom it is most like. It is 0.5 at the threshold."""
+    similarity: float | None = None
+    """The face model's cosine to that person."""
+    reason: str = ""
+    """Why there is no `person`, in plain words."""
+
+
+@dataclass(frozen=True)
+class Face:
+    detection: Detection
+    identity: Identity = Identity()
+    flaw: str | None = None
+    """Why it decides nothing, if so: `small`, `cut off`, `side-on` or `blurred`."""
+
+    @property
+    def person(self) -> str | None:
+        return self.identity.person
+
+
+@dataclass(frozen=True)
+class Profile:
+    id: str
+    name: str
+    faces: int
+    scenes: int
 
 
 @dataclass(frozen=True)
@@ -120,8 +182,8 @@ class Sighting:
 
     person: str | None
     """Who is active at that source, even if they are not in this frame."""
-    faces: tuple[object, ...] = ()
-    """The faces found. Empty when the caller names the person."""
+    faces: tuple[Face, ...] = ()
+    """Nearest first, in the frame as scaled on entry. Empty when the caller names the person."""
     decisions: tuple[Decision, ...] = ()
 
 

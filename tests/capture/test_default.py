@@ -183,7 +183,7 @@ def test_arrival_order_is_irrelevant(open_memory, tmp_path):
 @pytest.mark.parametrize(("gone", "active"), [(29.9, "ada"), (30, None)])
 def test_looking_away_is_not_leaving(memory, gone, active):
     show(meet(memory), 0, 0)
-    assert memory.see(picture(), at=at(gone)).person == active
+    assert memory.see(BLACK, at=at(gone)).person == active
 
 
 def test_who_is_active_is_tracked_per_source(memory):

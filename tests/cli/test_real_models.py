@@ -21,7 +21,7 @@ def answer(*arguments, **environment):
     return json.loads(result.stdout)
 
 
-def test_the_demo_answers_rightly_and_leaves_the_users_store_alone():
+def test_the_demo_answers_rightly_and_leaves_the_users_store_alone(any_face_model):
     questions = answer("demo")["questions"]
     heard = [[hit["scene"]["utterance"] for hit in asked["recalled"]] for asked in questions]
     assert heard == [
@@ -32,7 +32,7 @@ def test_the_demo_answers_rightly_and_leaves_the_users_store_alone():
         ["This is the first time we met, admiral."],
         [],
     ]
-    assert "cat" in questions[0]["recalled"][0]["scene"]["description"].lower()
+    assert "rocket" in questions[1]["recalled"][0]["scene"]["description"].lower()
     assert not Path(os.environ["FLASHBULB_STORE"]).exists()
 
 

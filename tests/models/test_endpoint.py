@@ -1,9 +1,8 @@
 import json
 import socket
-import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -11,6 +10,7 @@ from flashbulb import Config, ConfigError, ModelError
 from flashbulb.config import CaptionEndpoint, load_config
 from flashbulb.models.endpoint import EndpointCaptioner
 from helpers import picture
+from servers import http_server
 
 ANSWER = json.dumps({"choices": [{"message": {"content": " A red\nkite. It flies."}}]}).encode()
 
@@ -29,12 +29,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with http_server(Handler) as server:
         server.requests, server.status, server.answer, server.pause = [], 200, ANSWER, 0
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
-        server.shutdown()
 
 
 def caption(url, **options):

@@ -16,14 +16,11 @@ from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.records import Event, Scene, Vector
-from flashbulb.store.base import Record, Store
+from flashbulb.store.base import WRITER, Record, Store
 from flashbulb.store.scenes import SceneReader
 from flashbulb.text import first_line, tidy
 
 log = logging.getLogger(__name__)
-
-WRITER = "flashbulb"
-"""Marks our scenes. Other programs' records are never rewritten."""
 
 _TRIES = 3
 _PAUSE = 0.2  # seconds before the second try; twice that before the third

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from flashbulb.capture.view import JITTER
 from flashbulb.config import Rules
-from flashbulb.selection.policies import Signals
+from flashbulb.selection.base import Signals
 from flashbulb.text import words
 from flashbulb.times import seconds_between
 

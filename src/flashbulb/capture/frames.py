@@ -9,8 +9,8 @@ import numpy as np
 
 from flashbulb.config import Rules
 from flashbulb.pictures import encode_jpeg
+from flashbulb.quality import Quality, assess
 from flashbulb.records import Frame
-from flashbulb.selection.quality import Quality, assess
 from flashbulb.times import seconds_between
 
 _SPACING = 0.2  # seconds between held frames while nothing happens

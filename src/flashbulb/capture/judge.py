@@ -9,8 +9,10 @@ from flashbulb.capture.frames import Shot
 from flashbulb.capture.keeper import Keeper
 from flashbulb.config import Rules
 from flashbulb.errors import ConfigError
+from flashbulb.people.roster import Roster
 from flashbulb.records import Affect, Decision
-from flashbulb.selection.policies import PadArousal, Policy, Signals, Verdict, scored_pair
+from flashbulb.selection.base import Policy, Signals, Verdict
+from flashbulb.selection.policies import PadArousal, scored_pair
 from flashbulb.selection.speech import intent
 from flashbulb.store.base import Record
 
@@ -20,12 +22,16 @@ _LABELS_WARNED_OF = 100
 
 
 class Judge:
-    def __init__(self, rules: Rules, policy: Policy, keeper: Keeper, cooldowns: Cooldowns) -> None:
+    def __init__(
+        self, rules: Rules, policy: Policy, keeper: Keeper, cooldowns: Cooldowns, roster: Roster
+    ) -> None:
+        self._roster = roster
         self._rules = rules
         self._policy = policy
         self._keeper = keeper
         self._cooldowns = cooldowns
         self._unknown_labels: set[str] = set()
+        self.judges_frames = bool(getattr(policy, "judges_frames", False))
 
     def refusal(self, affect: Affect) -> str | None:
         """Why this turn can never store, whoever it belongs to and whatever it scores."""
@@ -41,7 +47,8 @@ class Judge:
     def weigh(self, affect: Affect) -> Decision:
         """Stores nothing: `kept` says that the moment would be, given a frame."""
         signals = self._signals(affect)
-        verdict = self._verdict(signals)
+        unscored = Verdict(False, 0.0, f"the {self._policy.name} policy scores frames, not affect")
+        verdict = unscored if self.judges_frames else self._verdict(signals)
         keep, reason = verdict.keep, verdict.reason
         if refusal := self.refusal(affect):
             keep, reason = False, refusal
@@ -75,6 +82,7 @@ class Judge:
         # Nadine's on-device build dates a scene by its frame, having no notion of the moment.
         moment = shot.at if self._rules.frame == "current" else affect.at
         facts = {
+            **({} if self.judges_frames else self._verdict(self._signals(affect)).facts),
             "memorability": round(decision.memorability, 9),
             "reason": decision.reason,
             "user_message": affect.utterance,
@@ -96,6 +104,34 @@ class Judge:
         )
         return decision
 
+    def judge_frame(
+        self, shot: Shot, expression: dict[str, float] | None, novelty: float | None
+    ) -> Decision:
+        """Weigh a frame by itself, and store it if it is worth keeping."""
+        has_scenes = self._keeper.has_scenes(shot.person)
+        verdict = self._verdict(Signals("neutral", 0.0, None, has_scenes, expression, novelty))
+        decision = replace(
+            self.blank(shot.person, shot.at, shot.source, verdict.reason),
+            kept=bool(verdict.keep),
+            memorability=float(verdict.memorability),
+            threshold=None if verdict.threshold is None else float(verdict.threshold),
+            label=verdict.facts.get("emotion_label"),
+            intensity=verdict.facts.get("intensity"),
+            expression=expression and {name: round(p, 4) for name, p in expression.items()},
+            novelty=novelty,
+        )
+        facts = {
+            **verdict.facts,
+            "memorability": round(decision.memorability, 9),
+            "reason": decision.reason,
+            "policy": decision.policy,
+        }
+        # In a replay a stored frame is no longer novel, but its cooldown must start all the same.
+        if not decision.kept and not self._keeper.holds(shot, shot.at, facts):
+            return decision
+        self._cooldowns.note(shot.person, shot.source, shot.at, shot.at, None)
+        return self._commit(replace(decision, kept=True), shot, shot.at, facts)
+
     def meets_by_check(self, person: str) -> bool:
         """Whether this person's next evaluation is their first meeting, as Nadine has it."""
         return (
@@ -111,7 +147,7 @@ class Judge:
             "scene_type": "first_meeting",
             "memorability": 1.0,
             "reason": reason,
-            "user_message": f"This is the first time we met, {self._keeper.name_of(shot.person)}.",
+            "user_message": self._roster.greeting(shot.person),
             "emotion_label": "neutral",
             "intensity": 0.0,
         }

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import count
 
-from flashbulb.capture.backlog import WRITER, Backlog
+from flashbulb.capture.backlog import Backlog
 from flashbulb.capture.events import Events
 from flashbulb.capture.frames import Shot
 from flashbulb.config import Config
-from flashbulb.errors import StoreError
+from flashbulb.errors import ConfigError, StoreError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.records import Event, Scene, Vector
-from flashbulb.store.base import Record, Store
+from flashbulb.store.base import WRITER, Record, Store
 from flashbulb.store.scenes import SceneReader
 from flashbulb.text import first_line
 
@@ -40,6 +40,7 @@ class Keeper:
         self._backlog = backlog
         self._events = events
         self._met: set[str] = set()
+        self._embedded: tuple[bytes, Vector] | None = None
 
     def admit(self, person: str) -> None:
         """Make room for a person, and look anew at whether they have scenes."""
@@ -51,9 +52,14 @@ class Keeper:
             self._met.add(person)
         return person in self._met
 
-    def name_of(self, person: str) -> str:
-        name = self._store.profile(person).get("user_name")
-        return name if isinstance(name, str) and name else person
+    def embed(self, shot: Shot) -> Vector:
+        """The last answer is held, since a frame is often measured and then stored."""
+        last = self._embedded
+        if last is None or last[0] != shot.jpeg:
+            # From the JPEG, so that embedding the stored image again gives the same vector.
+            vector = unit(self._models.embedder.embed_image(read_picture(shot.jpeg)))
+            last = self._embedded = shot.jpeg, vector
+        return last[1]
 
     def holds(self, shot: Shot, moment: datetime, facts: Record) -> bool:
         return self._place(shot.person, moment, _digest(shot, moment, facts))[1]
@@ -63,7 +69,7 @@ class Keeper:
         person, digest = shot.person, _digest(shot, moment, facts)
         scene_id, stored = self._place(person, moment, digest)
         if not stored:
-            vector = None if shot.quality.flaw == "dark" else self._embed(shot)
+            vector = None if shot.quality.flaw == "dark" else self._try_to_embed(shot)
             record = {
                 "timestamp": moment.astimezone(self._zone).isoformat(),
                 "description": "",
@@ -93,11 +99,11 @@ class Keeper:
             self._backlog.add(scene)
         return scene, not stored
 
-    def _embed(self, shot: Shot) -> Vector | None:
-        embedder = self._models.embedder
+    def _try_to_embed(self, shot: Shot) -> Vector | None:
         try:
-            # From the JPEG, so that embedding the stored image again gives the same vector.
-            return unit(embedder.embed_image(read_picture(shot.jpeg)))
+            return self.embed(shot)
+        except ConfigError:
+            raise
         except Exception as error:  # whatever a back end raises, the scene must not be lost
             log.warning("A scene is stored without its vector for now: %s.", first_line(error, 600))
             return None

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from flashbulb.config import Rules
+from flashbulb.people.tracking import Look
 from flashbulb.times import seconds_between
 
 
 @dataclass
 class _Visit:
-    person: str
+    person: str | None
+    """None for a stranger."""
     first: datetime
     last: datetime
 
@@ -21,26 +23,36 @@ class Presence:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._visits: deque[_Visit] = deque()
+        self._disputed: deque[_Visit] = deque()
+        self._undecided_since: datetime | None = None
         self.active: str | None = None
 
-    def ends_visit(self, person: str | None, at: datetime) -> bool:
-        """Whether this sight of `person`, or of nobody, means that the active person has left."""
-        if self.active is None:
-            return False
-        return person not in (None, self.active) or self._gone(self._visits[-1], at)
+    def active_after(self, look: Look, at: datetime) -> str | None:
+        if look.standing in ("known", "stranger"):
+            return look.person
+        return self.active if self.active and not self._gone(self._visits[-1], at) else None
 
-    def note(self, person: str, at: datetime) -> None:
-        if person == self.active:
-            self._visits[-1].last = max(at, self._visits[-1].last)
-        else:
-            self._visits.append(_Visit(person, at, at))
-            self.active = person
+    def note(self, look: Look, at: datetime) -> None:
+        since = look.since or at
+        self.active = self.active_after(look, at)
+        self._undecided_since = since if look.standing in ("disputed", "unread") else None
+        if look.standing == "disputed":
+            _extend(self._disputed, None, since, at, gap=0)
+        elif look.standing in ("known", "stranger"):
+            _extend(self._visits, look.person, since, at, gap=self._rules.absence)
+            while self._disputed and self._disputed[-1].first >= since:
+                self._disputed.pop()  # it was them all along
         horizon = self._rules.frame_history + self._rules.absence
-        while seconds_between(self._visits[0].last, at) > horizon:
-            self._visits.popleft()
+        for visits in (self._visits, self._disputed):
+            while visits and seconds_between(visits[0].last, at) > horizon:
+                visits.popleft()
 
-    def around(self, moment: datetime) -> list[str]:
-        """Whoever was active at the moment, then anyone else seen close to it."""
+    def undecided(self, moment: datetime) -> bool:
+        """Whether the face that was nearest then is still being recognised."""
+        return self._undecided_since is not None and moment >= self._undecided_since
+
+    def around(self, moment: datetime) -> list[str | None]:
+        """Whoever was active at the moment, then anyone else seen close to it. None is unknown."""
         begun = [visit for visit in self._visits if visit.first <= moment]
         people = [begun[-1].person] if begun and not self._gone(begun[-1], moment) else []
         window = self._rules.ambiguity_window
@@ -50,7 +62,19 @@ class Presence:
             if seconds_between(visit.last, moment) < window
             and seconds_between(moment, visit.first) < window
         ]
+        if any(visit.first <= moment <= visit.last for visit in self._disputed):
+            people.insert(0, None)
         return list(dict.fromkeys(people))
 
     def _gone(self, visit: _Visit, at: datetime) -> bool:
         return seconds_between(visit.last, at) >= self._rules.absence
+
+
+def _extend(
+    visits: deque[_Visit], person: str | None, since: datetime, at: datetime, gap: float
+) -> None:
+    last = visits[-1] if visits else None
+    if last and last.person == person and seconds_between(last.last, since) < gap:
+        last.last = max(at, last.last)
+    else:
+        visits.append(_Visit(person, min(at, max(since, last.last)) if last else since, at))

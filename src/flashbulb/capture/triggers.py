@@ -7,8 +7,10 @@ from datetime import datetime
 from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.frames import Shot
 from flashbulb.capture.judge import Judge
+from flashbulb.capture.senses import Senses
 from flashbulb.capture.view import View
 from flashbulb.config import Rules
+from flashbulb.people.tracking import Look
 from flashbulb.records import Affect, Decision, Frame
 from flashbulb.times import seconds_between
 
@@ -70,9 +72,10 @@ class EventTrigger:
 
 
 class IntervalTrigger:
-    """Evaluates the person in view against the latest affect, on a timer."""
+    """Evaluates the person in view on a timer: against the latest affect, or by the frame."""
 
-    def __init__(self, rules: Rules, judge: Judge, cooldowns: Cooldowns) -> None:
+    def __init__(self, rules: Rules, judge: Judge, cooldowns: Cooldowns, senses: Senses) -> None:
+        self._senses = senses
         self._rules = rules
         self._judge = judge
         self._cooldowns = cooldowns
@@ -88,7 +91,7 @@ class IntervalTrigger:
             return self._judge.skip(affect, refusal)
         return self._judge.skip(affect, "waiting for the next check", pending=True)
 
-    def see(self, view: View, frame: Frame, person: str) -> Decision | None:
+    def see(self, view: View, frame: Frame, person: str, look: Look) -> Decision | None:
         if not self._due(view.checked.get(person), frame.at):
             return None
         if remaining := self._cooldowns.remaining(person, frame.at):
@@ -99,7 +102,12 @@ class IntervalTrigger:
             reason = f"in the cooldown after a store, with {remaining:.1f} s to go"
             return self._judge.blank(person, frame.at, frame.source, reason)
         view.checked[person] = frame.at
-        return self._check(view, frame, person)
+        if not self._judge.judges_frames:
+            return self._check(view, frame, person)
+        shot = Shot.of(frame, person)
+        # A blurred or blank frame is far from every scene, and shows nothing new.
+        novelty = None if self._rules.guards and shot.quality.flaw else self._senses.novelty(shot)
+        return self._judge.judge_frame(shot, self._senses.expression(frame, person, look), novelty)
 
     def _check(self, view: View, frame: Frame, person: str) -> Decision:
         owner = person if person in view.latest else None

@@ -6,6 +6,7 @@ from datetime import datetime
 from flashbulb.capture.frames import RecentFrames, Shot
 from flashbulb.capture.presence import Presence
 from flashbulb.config import Config
+from flashbulb.people.tracking import Tracker
 from flashbulb.records import Affect, Frame
 from flashbulb.times import seconds_between
 
@@ -14,14 +15,17 @@ JITTER = 1.0
 
 
 class View:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, tracker: Tracker) -> None:
+        self.tracker = tracker
         self._rules = config.selective_memory
         self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
         self.presence = Presence(self._rules)
         self.now: datetime | None = None
         """The time of the newest frame."""
-        self.current: tuple[Frame, str] | None = None
-        """The frame that came last, if it shows someone."""
+        self.current: tuple[Frame, list[str]] | None = None
+        """The frame that came last, and who is in it."""
+        self.unplaced: deque[Affect] = deque()
+        """Affect that names nobody, and waits for the nearest face to be recognised."""
         self.waiting: deque[Affect] = deque()
         """Affect that is worth keeping, and has no frame yet."""
         self.latest: dict[str | None, Affect] = {}
@@ -29,19 +33,21 @@ class View:
         self.checked: dict[str, datetime] = {}
         self.paused: dict[str, datetime] = {}
         """When each person's cooldown was last reported."""
+        self.sampled: dict[str, datetime] = {}
         self.greeted = False
         """Whether the active person's first meeting has been seen to."""
 
     def stepped_back(self, at: datetime) -> bool:
         return self.now is not None and seconds_between(at, self.now) > JITTER
 
-    def advance(self, frame: Frame, person: str | None) -> None:
+    def advance(self, frame: Frame, people: list[str]) -> None:
         self.now = max(frame.at, self.now or frame.at)
-        self.current = (frame, person) if person else None
+        self.current = frame, people
         self.frames.expire(self.now)
 
     def current_shot(self, person: str) -> Shot | None:
-        return Shot.of(*self.current) if self.current and self.current[1] == person else None
+        shown = self.current and person in self.current[1]
+        return Shot.of(self.current[0], person) if self.current and shown else None
 
     def age(self, affect: Affect) -> float:
         return seconds_between(affect.at, self.now) if self.now else 0.0

@@ -45,7 +45,7 @@ def play(
     recording: Recording,
     start: datetime,
     rows: Sequence[AffectRow],
-    person: str,
+    person: str | None,
     progress: Callable[[float], object] | None = None,
 ) -> Played:
     played = Played(outside=[row.line for row in rows if row.affect.at < start])
@@ -69,7 +69,7 @@ def play(
         at = start + timedelta(seconds=offset)
         if played.frames:  # before the first frame, nobody is there to have felt anything
             feel_until(at - lag)
-        memory.see(image, person=person, at=at)
+        memory.see(image, person=person, at=at, still=recording.still)
         feel_until(at)
         step = offset - played.seconds
         played.frames, played.seconds = played.frames + 1, offset

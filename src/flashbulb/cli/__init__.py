@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from flashbulb.cli import demo, models, scenes, watch
+from flashbulb.cli import chat, demo, models, people, scenes, watch
 from flashbulb.cli.output import Stopped, log_to_stderr, note, plain
 from flashbulb.errors import FlashbulbError
 
@@ -34,6 +34,10 @@ class _Commands(click.Group):
         scenes.recall,
         scenes.scenes,
         scenes.why,
+        people.enrol,
+        people.identify,
+        people.people,
+        chat.chat,
         models.models,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

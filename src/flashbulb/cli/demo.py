@@ -1,5 +1,6 @@
 """`flashbulb demo`: the whole story, with no camera."""
 
+import asyncio
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,11 +10,12 @@ import click
 from flashbulb.cli import options
 from flashbulb.cli.output import say, say_json
 from flashbulb.cli.watch import summary_line, watch_file
-from flashbulb.demo.recording import record
+from flashbulb.demo.recording import photo_path, record
 from flashbulb.demo.story import QUESTIONS, VISITS, Visit
 from flashbulb.errors import InputError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event, Recollection
+from flashbulb.soul import Params, Perception, Soul, WorkingMemory
 from flashbulb.times import seconds_between
 
 
@@ -30,21 +32,37 @@ def demo(store: Path | None, config: str | None, as_json: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="flashbulb-demo-") as scratch:
         recordings = [record(visit, Path(scratch)) for visit in VISITS]
         with SelectiveMemory(store or Path(scratch, "store"), config=config) as memory:
+            memory.prepare(faces=True)  # so that a first download does not cut into the story
+            for visit in VISITS:
+                memory.enrol(visit.person, photo_path(visit.person))
+            if not as_json:
+                say(f"Enrolled from one photo each: {', '.join(memory.people())}.")
+                say()
             visits = [
                 _watch(memory, visit, *files, quiet=as_json)
                 for visit, files in zip(VISITS, recordings, strict=True)
             ]
             answers = [memory.recall(person, question, limit=1) for person, question in QUESTIONS]
+            mind = asyncio.run(_perceive(memory, *QUESTIONS[0]))
     if as_json:
         asked = [
             {"person": person, "question": question, "recalled": hits}
             for (person, question), hits in zip(QUESTIONS, answers, strict=True)
         ]
-        say_json({"visits": visits, "questions": asked})
+        say_json(
+            {"visits": visits, "questions": asked, "working_memory": mind.to_messages(images=False)}
+        )
         return
     for (person, question), hits in zip(QUESTIONS, answers, strict=True):
         say(f"The {person} asks: {question}")
         _say_answer(hits)
+    say()
+    say(f"As a perception, {QUESTIONS[0][1]!r} leaves a soul with this working memory:")
+    for held in mind:
+        first, *rest = held.text.splitlines() + ["(and the picture)"] * held.pictures
+        say(f"  {held.region or '':9}{held.role:8}{first}")
+        for line in rest:
+            say(" " * 19 + line)
     say()
     if store:
         say(f"To look around: flashbulb scenes {VISITS[0].person} --store {store}")
@@ -56,24 +74,34 @@ def _watch(memory: SelectiveMemory, visit: Visit, video: Path, affect: Path, qui
     start = datetime.now(UTC) - timedelta(hours=1)
 
     def narrate(event: Event) -> None:
-        if (decision := event.decision) and not decision.pending and not quiet:
-            offset = seconds_between(start, decision.at)
-            say(f"{offset:6.1f} s  {'kept' if decision.kept else 'skipped':7}  {decision.reason}")
+        when = f"{seconds_between(start, event.at):6.1f} s"
+        if event.kind == "arrived" and not quiet:
+            say(f"{when}  sees     the {event.person}, by her face")
+        elif (decision := event.decision) and not decision.pending and not quiet:
+            say(f"{when}  {'kept' if decision.kept else 'skipped':7}  {decision.reason}")
 
-    memory.prepare()  # so that a first download does not cut into the story
     if not quiet:
-        say(f"The {visit.person} visits:")
+        say("Someone visits, and says:")
         for turn in visit.turns:
             shows = f", showing the {turn.shows}" if turn.shows else ""
             say(f'  "{turn.says}" ({turn.label} {turn.intensity}{shows})')
         say("flashbulb decides:")
-    summary, cut = watch_file(memory, str(video), visit.person, affect, narrate, start)
+    summary, cut = watch_file(memory, str(video), None, affect, narrate, start)
     if cut:
         raise cut
     if not quiet:
         say(summary_line(summary))
         say()
     return summary
+
+
+async def _perceive(memory: SelectiveMemory, person: str, question: str) -> WorkingMemory:
+    async def listen(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
+        return working_memory
+
+    async with Soul("Robot", listen, persona="You are a friendly robot.", scenes=memory) as soul:
+        await soul.perceive(Perception("said", question, person=person))
+    return soul.working_memory
 
 
 def _say_answer(hits: list[Recollection]) -> None:

@@ -6,43 +6,69 @@ from flashbulb.cli import options
 from flashbulb.cli.output import note, say, say_json
 from flashbulb.config import load_config
 from flashbulb.errors import ModelError
-from flashbulb.models import cache
-from flashbulb.models.catalogue import BUILT_IN, SMOLVLM
+from flashbulb.models import cache, dlib_faces
+from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, SMOLVLM, YUNET_FILE
+from flashbulb.models.face_choice import load_face_model, sface_is_here
 
 
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="Say what is present, and fetch nothing.")
 @click.option("--no-captions", is_flag=True, help="Do not fetch the captioner.")
+@options.faces_option
 @options.common_options
 def models(
-    only_list: bool, no_captions: bool, store: str | None, config: str | None, as_json: bool
+    only_list: bool,
+    no_captions: bool,
+    faces: str | None,
+    store: str | None,
+    config: str | None,
+    as_json: bool,
 ) -> None:
     """Download and check the models that the settings need, and say what is present."""
-    captioner = load_config(config).models.captioner
-    captions = captioner == SMOLVLM.name and not no_captions
-    failure = None
+    chosen = load_config(config, {"models.faces": faces}).models
     try:
-        for model in BUILT_IN.values():
-            if not only_list and (captions or model is not SMOLVLM):
-                cache.prepare(model)
+        if not only_list:
+            _fetch(chosen.captioner == SMOLVLM.name and not no_captions, chosen.faces)
+    except ModelError:
+        _report(as_json)
+        raise
+    _report(as_json)
+
+
+def _fetch(captions: bool, faces: str) -> None:
+    for model in BUILT_IN.values():
+        if captions or model is not SMOLVLM:
+            cache.prepare(model)
+    try:
+        if faces != "none":
+            load_face_model(faces, ask_again=True)
     except ModelError as error:
-        failure = error
+        if faces != "auto":
+            raise
+        note(f"Warning: {error}")  # everything else works without faces
+
+
+def _report(as_json: bool) -> None:
+    rows: list[tuple[str, str, str, int, str, str]] = [
+        (m.name, cache.state(m), m.job, cache.download_size(m), m.tokenizer.repo, m.licence)
+        for m in BUILT_IN.values()
+    ]
+    sface, dlib = (
+        "ready" if here else "missing" for here in (sface_is_here(), dlib_faces.installed())
+    )
+    size = SFACE_FILE.size + YUNET_FILE.size
+    rows += [
+        ("sface", sface, "knows faces", size, SFACE_FILE.repo, "MIT, Apache-2.0"),
+        ("dlib", dlib, "or this does", 0, "the dlib extra", "BSL-1.0, CC0"),
+    ]
+    keys = "name", "state", "job", "download_mb", "repo", "licence"
     report = [
-        {
-            "name": model.name,
-            "state": cache.state(model),
-            "job": model.job,
-            "repo": model.tokenizer.repo,
-            "download_mb": round(cache.download_size(model) / 1e6),
-            "licence": model.licence,
-        }
-        for model in BUILT_IN.values()
+        dict(zip(keys, row, strict=True)) | {"download_mb": round(row[3] / 1e6)} for row in rows
     ]
     if as_json:
         say_json(report)
-    else:
-        for row in report:
-            say("{name:8} {state:10} {job:17} {download_mb:4} MB  {repo} ({licence})".format(**row))
-        note(f"Built graphs are in {cache.graphs_folder()}.")
-    if failure:
-        raise failure
+        return
+    for row in report:
+        size_shown = f"{row['download_mb']:4} MB" if row["download_mb"] else " " * 7
+        say("{name:8} {state:10} {job:17} {0}  {repo} ({licence})".format(size_shown, **row))
+    note(f"Built graphs are in {cache.graphs_folder()}.")

@@ -15,6 +15,11 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 config_option = click.option("--config", metavar="FILE", help="A YAML settings file.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 embedder_option = click.option("--embedder", metavar="NAME", help="The picture model: siglip.")
+faces_option = click.option(
+    "--faces",
+    type=click.Choice(["auto", "sface", "dlib", "none"], case_sensitive=False),
+    help="The face model.",
+)
 preset_option = click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
@@ -23,13 +28,13 @@ preset_option = click.option(
 no_captions_option = click.option(
     "--no-captions", is_flag=True, help="Store without captions. A later run adds them."
 )
-_store_option = click.option(
+store_option = click.option(
     "--store", metavar="FOLDER", help="The store. Default: FLASHBULB_STORE, or your data folder."
 )
 
 
 def common_options(command: _Command) -> _Command:
-    return _store_option(config_option(json_option(command)))
+    return store_option(config_option(json_option(command)))
 
 
 def time_argument(text: str | None, flag: str, zone: tzinfo) -> datetime | None:

@@ -4,11 +4,12 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, is_dataclass
 from datetime import datetime, tzinfo
 
+from flashbulb.errors import InputError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Decision, Recollection, Scene
 
@@ -32,6 +33,15 @@ def say(line: str = "") -> None:
 def note(line: str) -> None:
     sys.stderr.write(plain(line) + "\n")
     sys.stderr.flush()
+
+
+def fail_with(failures: Sequence[Exception]) -> None:
+    """After work that went on past bad files: name each, and fail if there was one."""
+    if failures:
+        *others, last = dict.fromkeys(map(str, failures))
+        for failure in others:
+            note(f"Error: {failure}")
+        raise InputError(last)
 
 
 def say_json(value: object) -> None:

@@ -8,6 +8,7 @@ from flashbulb.capture.flow import OFF
 from flashbulb.cli import options
 from flashbulb.cli.output import (
     decision_line,
+    fail_with,
     finish_captions,
     note,
     say,
@@ -48,7 +49,7 @@ def keep(
             try:
                 kept.add(memory.keep(person, image, utterance=utterance, at=moment).id)
             except InputError as error:  # one bad file does not hold up the others
-                failures.append(str(error))
+                failures.append(error)
         finish_captions(memory)
         stored = [scene for scene in memory.scenes(person) if scene.id in kept]
     if as_json:
@@ -56,11 +57,7 @@ def keep(
     else:
         for scene in stored:
             say_scene(scene, memory.config.zone)
-    if failures:
-        *others, last = dict.fromkeys(failures)
-        for failure in others:
-            note(f"Error: {failure}")
-        raise InputError(last)
+    fail_with(failures)
 
 
 @click.command()

@@ -20,6 +20,7 @@ from flashbulb.cli.output import (
     say_json,
     scene_line,
 )
+from flashbulb.config import load_config
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
 from flashbulb.memory import SelectiveMemory
@@ -31,12 +32,13 @@ from flashbulb.text import counted
 
 @click.command()
 @click.argument("source")
-@click.option("--person", required=True, metavar="ID", help="Who the recording shows.")
+@click.option("--person", metavar="ID", help="Who the recording shows. Without it, faces decide.")
+@click.option("--enrol-strangers", is_flag=True, help="Give each steady new face a generated id.")
 @click.option("--affect", metavar="FILE", type=Path, help="Appraisals, as JSON Lines or CSV.")
 @click.option(
     "--policy",
-    type=click.Choice(["pad_arousal", "intensity"], case_sensitive=False),
-    help="How an affect is scored.",
+    type=click.Choice(["pad_arousal", "intensity", "vision"], case_sensitive=False),
+    help="How a moment is scored. Default: pad_arousal, or vision with no --affect.",
 )
 @options.preset_option
 @click.option(
@@ -50,10 +52,14 @@ from flashbulb.text import counted
 )
 @options.no_captions_option
 @options.embedder_option
+@options.faces_option
 @options.common_options
 def watch(
     source: str,
-    person: str,
+    person: str | None,
+    enrol_strangers: bool,
+    policy: str | None,
+    config: str | None,
     affect: Path | None,
     start: str | None,
     fps: float | None,
@@ -62,15 +68,27 @@ def watch(
     **settings: Any,
 ) -> None:
     """Watch SOURCE, a video or a folder of pictures, and keep the moments that matter."""
-    with SelectiveMemory(captions=not no_captions, **settings) as memory:
+    if person is not None and enrol_strangers:
+        raise click.UsageError("With --person there are no strangers. Leave out one of the two.")
+    loaded = load_config(config, {"faces.enrol_strangers": enrol_strangers or None})
+    named = policy or loaded.given_rules().get("policy")
+    if not affect and not named:
+        policy = "vision"
+        note("There is no source of affect, so the vision policy decides: expression and novelty.")
+    with SelectiveMemory(
+        config=loaded, policy=policy, captions=not no_captions, **settings
+    ) as memory:
         zone = memory.config.zone
 
         def announce(event: Event) -> None:
             if event.kind == "stored" and event.scene and not as_json:
-                say(f"kept  {scene_line(event.scene, zone)}")
+                say(f"kept  {event.person}  {scene_line(event.scene, zone)}")
 
         first_frame = options.time_argument(start, "--start", zone)
-        summary, cut = watch_file(memory, source, person, affect, announce, first_frame, fps)
+        reads_faces = bool(named) and memory.config.selective_memory.policy == "vision"
+        summary, cut = watch_file(
+            memory, source, person, affect, announce, first_frame, fps, reads_faces
+        )
     if as_json:
         say_json(summary)
     elif summary["frames"]:
@@ -82,29 +100,40 @@ def watch(
 def watch_file(
     memory: SelectiveMemory,
     source: str,
-    person: str,
+    person: str | None,
     affect: Path | None,
     listener: Callable[[Event], object],
     start: datetime | None = None,
     fps: float | None = None,
+    reads_faces: bool = False,
 ) -> tuple[dict[str, Any], InputError | None]:
     """Play a recording to its end, captions included. Gives a summary, and the cut if any."""
-    config, person = memory.config, person_id(person)
+    config, person = memory.config, None if person is None else person_id(person)
     recording = open_recording(source, max_side=config.limits.image_side, zone=config.zone, fps=fps)
     start = start or recording.start
     rows = read_affect(affect, start, config.zone) if affect else []
     if not config.selective_memory.enabled:
         note(f"Nothing will be stored: {OFF}.")
-    elif not affect:
+    elif not affect and config.selective_memory.policy != "vision":
         note("With no --affect there is nothing to score, so at most a first meeting is kept.")
-    memory.prepare()
+    # A named person needs no face, unless the user asked for a policy that reads one.
+    memory.prepare(faces=person is None or reads_faces)
+    enrolled = (memory.profile(known).faces for known in memory.people())
+    if person is None and not config.faces.enrol_strangers and not any(enrolled):
+        note(
+            "Nobody is enrolled, so nothing will be kept. "
+            "Run `flashbulb enrol`, or watch with --person or --enrol-strangers."
+        )
 
     tally: Counter[str] = Counter()
-    stored: set[str] = set()
+    stored: set[tuple[str, str]] = set()
+    seen: dict[str, None] = {}
 
     def count(event: Event) -> None:
         if event.kind == "stored" and event.scene:
-            stored.add(event.scene.id)
+            stored.add((event.scene.person, event.scene.id))
+        elif event.kind == "arrived" and event.person:
+            seen[event.person] = None
         elif event.decision and not event.decision.pending:
             tally["kept" if event.decision.kept else "skipped"] += 1
         listener(event)
@@ -119,8 +148,10 @@ def watch_file(
             update(1, 1)
     finish_captions(memory)
     unsubscribe()
+    people = dict.fromkeys([*seen, *(owner for owner, _ in stored)])
+    scenes = [s for owner in people for s in memory.scenes(owner) if (owner, s.id) in stored]
     summary = {
-        "person": person,
+        "people": list(people),
         "start": start,
         "seconds": played.seconds,
         "frames": played.frames,
@@ -128,7 +159,7 @@ def watch_file(
         "already_stored": tally["kept"] - len(stored),
         "skipped": tally["skipped"],
         "affect_lines_outside": played.outside,
-        "scenes": [scene for scene in memory.scenes(person) if scene.id in stored],
+        "scenes": sorted(scenes, key=lambda scene: scene.at),
     }
     return summary, played.cut
 
@@ -136,8 +167,9 @@ def watch_file(
 def summary_line(summary: dict[str, Any]) -> str:
     captioned = sum(bool(scene.description) for scene in summary["scenes"])
     again = f", {summary['already_stored']} stored already" if summary["already_stored"] else ""
+    people = ", ".join(summary["people"]) or "nobody"
     return (
         f"Watched {summary['seconds']:.1f} s ({counted(summary['frames'], 'frame')}) in "
         f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
-        f"{summary['person']} ({captioned} captioned){again}, {summary['skipped']} skipped."
+        f"{people} ({captioned} captioned){again}, {summary['skipped']} skipped."
     )

@@ -1,7 +1,17 @@
 """Settings. Later layers win: defaults, preset, file, environment, flags or keywords."""
 
-from flashbulb.config.layers import load_config
+from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint
+from flashbulb.config.layers import load_config, with_model_defaults
 from flashbulb.config.presets import NADINE_EMBEDDER, PRESETS
-from flashbulb.config.schema import CaptionEndpoint, Config, Rules
+from flashbulb.config.schema import Config, Rules
 
-__all__ = ["NADINE_EMBEDDER", "PRESETS", "CaptionEndpoint", "Config", "Rules", "load_config"]
+__all__ = [
+    "NADINE_EMBEDDER",
+    "PRESETS",
+    "CaptionEndpoint",
+    "ChatEndpoint",
+    "Config",
+    "Rules",
+    "load_config",
+    "with_model_defaults",
+]

@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from flashbulb.config.file import Key, read_settings
+from flashbulb.config.kinds import Section
 from flashbulb.config.presets import Layer, merge
-from flashbulb.config.schema import Config, Section
+from flashbulb.config.schema import Config, Rules
 from flashbulb.errors import ConfigError
-from flashbulb.text import nearest
+from flashbulb.text import as_key, nearest
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,22 @@ def load_config(
         raise ConfigError(_explain(error.errors()[0], origins)) from None
 
 
+def with_model_defaults(config: Config, defaults: Mapping[str, Any]) -> Config:
+    """The settings with the models' own defaults laid under the rules that the user set."""
+    rules, given = config.selective_memory, config.given_rules()
+    values = rules.model_dump()
+    for key, default in defaults.items():
+        if isinstance(default, Mapping):
+            named = {as_key(name) for name in given.get(key, ())}
+            values[key] |= {name: value for name, value in default.items() if name not in named}
+        elif key not in given:
+            values[key] = default
+    try:
+        return config.model_copy(update={"selective_memory": Rules(**values)})
+    except ValidationError as error:
+        raise ConfigError(f"A model's own {_explain(error.errors()[0], {})}") from None
+
+
 def _nested(key: Key, value: object) -> Layer:
     return {key[0]: _nested(key[1:], value) if key[1:] else value}
 
@@ -115,4 +132,5 @@ def _explain(error: ErrorDetails, origins: dict[Key, str]) -> str:
     fix = error["msg"].removeprefix("Value error, ")
     if error["type"] == "model_type":
         fix = "Indent its settings on the lines below it"
+    key = tuple(part for part in key if part != "[key]")
     return f"{origins.get(key, '')}{'.'.join(key)}{value}: {fix[0].lower()}{fix[1:]}."

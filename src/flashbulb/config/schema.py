@@ -1,37 +1,17 @@
 """Every setting, with its default, its range and what it does."""
 
-import ipaddress
-import re
 from datetime import tzinfo
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import pydantic
 import tzlocal
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
+from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint
+from flashbulb.config.kinds import CHOICE, Fraction, Positive, Seconds, Section
 from flashbulb.config.presets import Layer, with_preset
-
-
-def _decimal_comma(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("Input should be a number")
-    if not isinstance(value, str):
-        return value
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value.strip()):
-        raise ValueError("The comma could mark decimals or thousands: write a point, or no mark")
-    return value.replace(",", ".")
-
-
-def _folded(value: object) -> object:
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-_NUMBER, _CHOICE = BeforeValidator(_decimal_comma), BeforeValidator(_folded)
-Fraction = Annotated[float, Field(ge=0, le=1), _NUMBER]
-Seconds = Annotated[float, Field(ge=0, le=1e7), _NUMBER]
-Positive = Annotated[float, Field(gt=0, le=1e6), _NUMBER]
+from flashbulb.records import Expression
 
 _LABEL_WEIGHTS = {
     **dict.fromkeys(["anger", "angry"], 0.85),
@@ -43,12 +23,16 @@ _LABEL_WEIGHTS = {
     "goodbye": 0.30,
     "neutral": 0.10,
 }
-
-
-class Section(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+_EMOTION_THRESHOLDS: dict[Expression, float] = {
+    "neutral": 1.0,
+    "happy": 0.5,
+    "sad": 0.7,
+    "surprise": 0.7,
+    "fear": 0.8,
+    "disgust": 0.8,
+    "anger": 0.7,
+    "contempt": 0.7,
+}
 
 
 class Rules(Section):
@@ -56,11 +40,11 @@ class Rules(Section):
 
     enabled: bool = True
     """False turns visual memory off: no capture, no recall, no scene model loaded."""
-    policy: Annotated[Literal["pad_arousal", "intensity"], _CHOICE] = "pad_arousal"
-    """How an affect is scored."""
-    trigger: Annotated[Literal["event", "interval"], _CHOICE] = "event"
+    policy: Annotated[Literal["pad_arousal", "intensity", "vision"], CHOICE] = "pad_arousal"
+    """How a moment is scored. `vision` needs no affect, and always runs on the interval."""
+    trigger: Annotated[Literal["event", "interval"], CHOICE] = "event"
     """Evaluate each affect once, or the latest affect on a timer."""
-    emotion_source: Annotated[Literal["robot", "user"], _CHOICE] = "robot"
+    emotion_source: Annotated[Literal["robot", "user"], CHOICE] = "robot"
     """Whose emotion is scored. An affect without the user's pair falls back on the robot's."""
     arousal_threshold: Fraction = 0.25
     """`pad_arousal` keeps a moment whose label weight times intensity reaches this."""
@@ -74,7 +58,7 @@ class Rules(Section):
     """The least time between two evaluations of a person on the interval trigger."""
     cooldown: Seconds = 15.0
     """The interval trigger's pause after a store, and how long a repeat counts as one."""
-    frame: Annotated[Literal["moment", "current", "next"], _CHOICE] = "moment"
+    frame: Annotated[Literal["moment", "current", "next"], CHOICE] = "moment"
     """Store the frame of the moment itself, the one in view when deciding, or the next one."""
     frame_window: Seconds = 1.0
     """The moment's frame is the person's best in this long up to the moment."""
@@ -86,11 +70,11 @@ class Rules(Section):
     """How long before its arrival an affect with no time was felt. Unset, it is 0."""
     affect_lifetime: Seconds | None = 10.0
     """How long an affect waits for a frame or a check. `null` is for ever."""
-    affect_spent: Annotated[Literal["stored", "evaluated", "never"], _CHOICE] = "stored"
+    affect_spent: Annotated[Literal["stored", "evaluated", "never"], CHOICE] = "stored"
     """What uses up an affect on the interval trigger."""
-    first_meeting: Annotated[Literal["sight", "check", "enrolment"], _CHOICE] = "sight"
+    first_meeting: Annotated[Literal["sight", "check", "enrolment"], CHOICE] = "sight"
     """When a first meeting is stored: at first usable sight, first check, or face enrolment."""
-    scene_ids: Annotated[Literal["content", "time"], _CHOICE] = "content"
+    scene_ids: Annotated[Literal["content", "time"], CHOICE] = "content"
     """`content` makes a replay add nothing. `time` gives Nadine's ids."""
     guards: bool = True
     """Skip repeats, turns that ask for a memory, and affect with two possible owners."""
@@ -101,15 +85,22 @@ class Rules(Section):
     absence: Seconds = 30.0
     """A person who is out of sight for this long has left."""
     w_emotion: Fraction = 0.8
-    """Accepted for Nadine's `vision` policy, which is not built in."""
+    """The weight of the facial expression under `vision`."""
     w_novelty: Fraction = 0.2
-    """Likewise."""
-    novelty_threshold: Fraction = 0.45
-    """Likewise."""
+    """The weight of the frame's novelty under `vision`."""
     memorability_threshold: Fraction = 0.4
-    """Likewise."""
+    """`vision` keeps a moment whose weighted sum reaches this."""
+    novelty_threshold: Fraction = 0.45
+    """Novelty counts above this. Unless you set it, the embedder's own value is used."""
+    emotion_thresholds: dict[Annotated[Expression, CHOICE], Fraction] = _EMOTION_THRESHOLDS
+    """Each expression counts above its value. For those you do not set, the model's is used."""
     happy_boost_factor: Positive = 1.2
-    """Likewise."""
+    """Multiplies the probability of happy. Unless you set it, the model's own value is used."""
+
+    @field_validator("emotion_thresholds")
+    @classmethod
+    def _for_every_expression(cls, thresholds: dict[Expression, float]) -> dict[Expression, float]:
+        return _EMOTION_THRESHOLDS | thresholds
 
     @field_validator("label_weights")
     @classmethod
@@ -118,7 +109,7 @@ class Rules(Section):
 
 
 class EmotionSampler(Section):
-    """Accepted for Nadine's facial emotion sampler, which is not built in."""
+    """A log of facial expressions over time. It never affects what is stored."""
 
     enabled: bool = False
     """Log each person's facial expression."""
@@ -127,7 +118,26 @@ class EmotionSampler(Section):
     novelty: bool = False
     """Add the frame's novelty to each sample."""
     log: str | None = None
-    """The file that samples go to."""
+    """One file for everyone's samples. Unset, each person's go in their folder of the store."""
+    log_mb: Positive = 50.0
+    """The most that a person's samples take in the store. Past it, the older half is dropped."""
+
+
+class Faces(Section):
+    """How faces decide who is there."""
+
+    threshold: Fraction | None = None
+    """The least cosine to an enrolled person. Unset, it is the face model's own."""
+    margin: Fraction | None = None
+    """The least lead over the next most similar person. Unset, it is the face model's own."""
+    agreement: Annotated[int, Field(ge=1, le=100)] = 3
+    """How many readings in a row must agree before a face in footage is somebody."""
+    recheck: Seconds = 2.0
+    """A tracked face is recognised again this often, even if nothing casts doubt on it."""
+    min_size: Annotated[int, Field(ge=0)] = 40
+    """A face of fewer pixels across decides nothing."""
+    enrol_strangers: bool = False
+    """Give each steady new face a generated id."""
 
 
 class ModelChoice(Section):
@@ -135,46 +145,10 @@ class ModelChoice(Section):
 
     embedder: str = "siglip"
     """The model that embeds pictures."""
-    captioner: Annotated[Literal["smolvlm", "endpoint", "none"], _CHOICE] = "smolvlm"
+    captioner: Annotated[Literal["smolvlm", "endpoint", "none"], CHOICE] = "smolvlm"
     """The model that writes captions. `endpoint` uses `caption_endpoint`."""
-
-
-class CaptionEndpoint(Section):
-    """An OpenAI-compatible server. Its key, if it needs one, goes in `FLASHBULB_CAPTION_KEY`."""
-
-    url: str = "http://localhost:11434/v1"
-    """The base URL. The default is Ollama's."""
-    model: str = "moondream"
-    """A model of that server which reads pictures."""
-    prompt: str = "Write a short caption for this photo."
-    """What the model is asked. The first sentence of its answer is kept."""
-    max_tokens: Annotated[int, Field(gt=0)] = 80
-    """The longest answer. Models that reason first need more."""
-    timeout: Positive = 60.0
-    """The time limit for one whole request, in seconds."""
-    allow_remote: bool = False
-    """Allow pictures to go to a server that is not on this machine."""
-
-    @model_validator(mode="after")
-    def _check_url(self) -> Self:
-        url = urlsplit(self.url)
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-            raise ValueError("The url should look like http://localhost:11434/v1")
-        if url.username or url.password or url.query:
-            raise ValueError("The url takes no password or query: use FLASHBULB_CAPTION_KEY")
-        if not self.allow_remote and not _is_loopback(url.hostname):
-            raise ValueError(
-                f"Pictures would leave this machine for {url.hostname}: "
-                "to allow that, set caption_endpoint.allow_remote to true"
-            )
-        return self
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    faces: Annotated[Literal["auto", "sface", "dlib", "none"], CHOICE] = "auto"
+    """The face model. `auto` is SFace if its files can be had, else dlib if it is installed."""
 
 
 class Limits(Section):
@@ -198,9 +172,11 @@ class Config(Section):
     timezone: str | None = None
     """The zone of times that name none, such as `Europe/Zurich`. Unset, it is the system's."""
     selective_memory: Rules = Rules()
+    faces: Faces = Faces()
     emotion_sampler: EmotionSampler = EmotionSampler()
     models: ModelChoice = ModelChoice()
     caption_endpoint: CaptionEndpoint = CaptionEndpoint()
+    chat_endpoint: ChatEndpoint = ChatEndpoint()
     limits: Limits = Limits()
 
     # What was said, apart from what a preset filled in, so that another preset can go under it.
@@ -233,6 +209,10 @@ class Config(Section):
             return name and ZoneInfo(name).key
         except (LookupError, ValueError, OSError):
             raise ValueError("Input should be a zone name such as Europe/Zurich") from None
+
+    def given_rules(self) -> Layer:
+        """The rules that the user set, as against those that a default or a preset filled in."""
+        return dict(self._given.get("selective_memory", {}))
 
     @property
     def zone(self) -> tzinfo:

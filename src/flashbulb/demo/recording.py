@@ -21,7 +21,9 @@ PHOTOS = {
     "admiral": ("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"),
 }
 
-_SIZE = 640, 480
+_PORTRAIT, _THING = (220, 480), (640, 480)
+_SIZE = _PORTRAIT[0] + _THING[0], _THING[1]
+_WALL = 205, 200, 190
 _FPS = 10
 _TURN = 3  # seconds
 
@@ -56,19 +58,22 @@ def record(visit: Visit, folder: Path) -> tuple[Path, Path]:
 
 
 def _pictures(visit: Visit) -> Iterator[Image.Image]:
-    """The visitor comes out of the dark, and then holds things up to the camera."""
-    visitor = _view(visit.person)
+    """The visitor comes out of the dark, and then holds things up beside their face."""
+    visitor = Image.new("RGB", _SIZE, _WALL)
+    # Mirrored, so that it is not the very picture that was enrolled.
+    visitor.paste(ImageOps.mirror(_view(visit.person, _PORTRAIT)))
     black = Image.new("RGB", _SIZE)
     yield from (black if index < _FPS / 2 else visitor for index in range(_TURN * _FPS))
     for turn in visit.turns:
-        thing = _view(turn.shows or visit.person)
+        thing = _view(turn.shows, _THING) if turn.shows else None
         for index in range(_TURN * _FPS):
             picture = visitor.copy()
-            picture.paste(thing, (0, _SIZE[1] * max(0, 5 - index) // 5 if turn.shows else 0))
+            if thing:
+                picture.paste(thing, (_PORTRAIT[0], _SIZE[1] * max(0, 5 - index) // 5))
             yield picture
 
 
-def _view(name: str) -> Image.Image:
+def _view(name: str, size: tuple[int, int]) -> Image.Image:
     return ImageOps.fit(
-        Image.fromarray(read_picture(photo_path(name))), _SIZE, centering=(0.5, 0.1)
+        Image.fromarray(read_picture(photo_path(name))), size, centering=(0.48, 0.1)
     )

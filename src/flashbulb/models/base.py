@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flashbulb.errors import ModelError
-from flashbulb.records import Pixels, Vector
+from flashbulb.records import Detection, Pixels, Vector
 
 
 class Embedder(Protocol):
@@ -40,6 +40,40 @@ class SentenceEncoder(Protocol):
 class Captioner(Protocol):
     def caption(self, image: Pixels) -> str:
         """One sentence about the picture. It is called from a background thread."""
+
+
+class FaceModel(Protocol):
+    """Finds faces, and puts those of one person close together."""
+
+    @property
+    def name(self) -> str:
+        """Recorded with every vector. Under a new name, the enrolled crops are embedded again."""
+
+    @property
+    def threshold(self) -> float:
+        """The least cosine between a face and an enrolled person for them to be the same."""
+
+    @property
+    def margin(self) -> float:
+        """The least lead over the next most similar person."""
+
+    def detect(self, image: Pixels) -> Sequence[Detection]: ...
+
+    def embed(self, image: Pixels, face: Detection) -> ArrayLike: ...
+
+
+class EmotionModel(Protocol):
+    """Reads a facial expression.
+
+    It may have `emotion_thresholds` and `happy_boost_factor`, and an `Embedder` may have
+    `novelty_threshold`. They replace the defaults of the settings of those names.
+    """
+
+    def probabilities(self, crop: Pixels) -> ArrayLike:
+        """For neutral, happy, sad, surprise, fear, disgust, anger and contempt, in that order.
+
+        `crop` is square and upright, and the face fills the middle two thirds of it.
+        """
 
 
 def unit(values: ArrayLike) -> Vector:

@@ -91,4 +91,20 @@ MINILM = BuiltIn(
     ),
 )
 
+# OpenCV's files are pinned by their hashes alone.
+YUNET_FILE = HubFile(
+    "opencv/face_detection_yunet",
+    "main",
+    "face_detection_yunet_2023mar_int8bq.onnx",
+    122_489,
+    "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+)
+SFACE_FILE = HubFile(
+    "opencv/face_recognition_sface",
+    "main",
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    10_667_852,
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+
 BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, SMOLVLM)}

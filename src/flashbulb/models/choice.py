@@ -1,11 +1,14 @@
 """Turning the names in the settings into back ends."""
 
-from typing import TypeVar
+import threading
+from typing import Any, TypeVar
 
 from flashbulb.config import NADINE_EMBEDDER, Config
 from flashbulb.errors import ConfigError, ModelUnavailableError
-from flashbulb.models.base import Captioner, Embedder, SentenceEncoder
+from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.models.endpoint import EndpointCaptioner
+from flashbulb.models.expressions import Expressions
+from flashbulb.models.face_choice import load_face_model
 from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import SmolVlmCaptioner
@@ -22,7 +25,18 @@ class Models:
         embedder: str | Embedder | None,
         captioner: str | Captioner | None,
         sentence_encoder: SentenceEncoder | None,
+        faces: str | FaceModel | None,
+        emotions: EmotionModel | None,
     ) -> None:
+        self._faces_name = config.models.faces
+        self._faces: FaceModel | ModelUnavailableError | None = None
+        self._faces_lock = threading.Lock()
+        if faces is not None and not isinstance(faces, str):
+            members = "name", "threshold", "margin", "detect", "embed"
+            self._faces = _checked(faces, "face model", *members)
+        self.faces_on = self._faces is not None or self._faces_name != "none"
+        emotions = Expressions() if emotions is None else emotions
+        self.emotions = _checked(emotions, "emotion model", "probabilities")
         self._embedder_name = config.models.embedder
         self._embedder: Embedder | None = None
         if embedder is not None and not isinstance(embedder, str):
@@ -43,6 +57,28 @@ class Models:
             prepare(self.captioner)
         except ModelUnavailableError as error:
             raise ModelUnavailableError(f"{error} Or go on with --no-captions.") from error
+
+    def defaults(self) -> dict[str, Any]:
+        """The rules whose right value depends on a model, as the models in use give them."""
+        owners = {
+            "novelty_threshold": self._embedder,
+            "emotion_thresholds": self.emotions,
+            "happy_boost_factor": self.emotions,
+        }
+        return {key: getattr(owner, key) for key, owner in owners.items() if hasattr(owner, key)}
+
+    @property
+    def faces(self) -> FaceModel:
+        """Chosen on first use and kept, a failure too: every frame would else ask the hub."""
+        with self._faces_lock:
+            if self._faces is None:
+                try:
+                    self._faces = load_face_model(self._faces_name)
+                except ModelUnavailableError as error:
+                    self._faces = error
+            if isinstance(self._faces, ModelUnavailableError):
+                raise ModelUnavailableError(str(self._faces))
+            return self._faces
 
     @property
     def embedder(self) -> Embedder:

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -21,8 +22,9 @@ _RETRY_AFTER = 60
 class Network:
     """One ONNX graph. Several threads may run it at once."""
 
-    def __init__(self, source: Graph | HubFile) -> None:
+    def __init__(self, source: Graph | HubFile | Path, threads: int | None = None) -> None:
         self._source = source
+        self._threads = threads
         self._session: Any = None
         self._failure: str | None = None
         self._retry_at = 0.0
@@ -48,21 +50,25 @@ class Network:
 
         # For programs that imported it before flashbulb could set the environment variable.
         onnxruntime.disable_telemetry_events()
-        path = network_path(self._source)
+        shipped = isinstance(self._source, Path)
+        path = self._source if isinstance(self._source, Path) else network_path(self._source)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # failures arrive as exceptions
         # Spinning between operators is faster, but between runs it would burn a core.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
+        if self._threads:
+            options.intra_op_num_threads = self._threads
+        elif hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
             # Left alone, it starts a thread for each of the host's cores, allowed or not.
             options.intra_op_num_threads = len(os.sched_getaffinity(0))
         try:
             # The hub's cache holds links, which ONNX Runtime may refuse to follow.
             return onnxruntime.InferenceSession(path.resolve(), options, ["CPUExecutionProvider"])
         except Exception as error:  # its error classes share no base
+            fix = f"Delete {path.parent} and run `flashbulb models`"
             raise ModelUnavailableError(
                 f"Cannot load {self._source.name} ({first_line(error)}). "
-                f"Delete {path.parent} and run `flashbulb models`."
+                f"{'Install flashbulb again' if shipped else fix}."
             ) from error
 
 

@@ -15,6 +15,8 @@ from flashbulb.records import Pixels, Vector
 
 class SiglipEmbedder:
     name = SIGLIP.tokenizer.repo
+    # One view differs from itself by up to 0.03, and by over 0.1 with a new object in it.
+    novelty_threshold = 0.10
 
     def __init__(self) -> None:
         # Apart, because watching needs only the first and recalling only the second.

@@ -26,14 +26,19 @@ def _content(scene: Scene, images: bool) -> str | list[dict[str, Any]]:
     text = _describe(scene)
     if not images:
         return text
-    parts: list[dict[str, Any]] = [{"type": "text", "text": text}]
+    return [{"type": "text", "text": text}, *picture_part(scene)]
+
+
+def picture_part(scene: Scene) -> list[dict[str, Any]]:
+    """One part of a message, or none where there is no picture to show."""
     if scene.has_picture:
         try:
             url = data_url(scene.image_path.read_bytes())
-            parts.append({"type": "image_url", "image_url": {"url": url}})
         except OSError as error:
             log.warning("%s goes without its picture: %s.", scene.id, error.strerror)
-    return parts
+        else:
+            return [{"type": "image_url", "image_url": {"url": url}}]
+    return []
 
 
 def _describe(scene: Scene) -> str:

@@ -22,7 +22,7 @@ class Curve:
         return np.nan_to_num(0.5 + 0.5 * np.tanh((cosines - self.midpoint) / (2 * self.width)))
 
 
-SIGLIP = Curve(0.085, 0.012)
+SIGLIP = Curve(0.07, 0.012)
 OTHER_EMBEDDER = Curve(0.27, 0.02)  # where CLIP and its like put a match
 CAPTION = Curve(0.58, 0.07)
 UTTERANCE = Curve(0.45, 0.07)

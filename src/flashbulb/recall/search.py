@@ -14,6 +14,7 @@ from flashbulb.recall import index, ranking
 from flashbulb.recall.question import content_words, subject
 from flashbulb.records import Recollection, Scene, Vector
 from flashbulb.store.base import Store
+from flashbulb.store.scenes import SceneReader
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,9 @@ _FIRST_MEETING_WEIGHT = 0.9
 
 
 class Search:
-    def __init__(self, store: Store, models: Models) -> None:
+    def __init__(self, store: Store, scenes: SceneReader, models: Models) -> None:
+        self._scenes = scenes
+        self._matrices: dict[str, tuple[list[Scene], Vector]] = {}
         self._store = store
         self._models = models
 
@@ -49,9 +52,26 @@ class Search:
         ]
         return sorted(hits, key=lambda hit: (hit.confidence, hit.scene.at), reverse=True)
 
+    def picture_vectors(self, person: str, size: int) -> Vector:
+        """A row for each of their scenes that has a picture, held until those scenes change."""
+        scenes = self._scenes.all(person)
+        held = self._matrices.pop(person, None)
+        if held is None or held[0] != scenes:
+            vectors = self._pictures(person, scenes, size)[0]
+            held = scenes, np.array(list(vectors.values()), np.float32).reshape(-1, size)
+        self._matrices = dict(list(self._matrices.items())[-7:]) | {person: held}
+        return held[1]
+
     def _picture_matches(self, person: str, scenes: Sequence[Scene], topic: str) -> ranking.Scores:
         embedder = self._models.embedder
         asked = unit(embedder.embed_text(topic))
+        curve = ranking.SIGLIP if embedder.name == SiglipEmbedder.name else ranking.OTHER_EMBEDDER
+        return curve(_cosines(asked, *self._pictures(person, scenes, asked.size)))
+
+    def _pictures(
+        self, person: str, scenes: Sequence[Scene], size: int
+    ) -> tuple[dict[str, Vector], list[str]]:
+        embedder = self._models.embedder
         # An id can come back with another picture, so the key holds more than the id.
         keys = [
             index.fingerprint(f"{s.id} {s.at} {s.metadata.get('content_hash')}") for s in scenes
@@ -62,7 +82,7 @@ class Search:
             scene = visible[key]
             if scene.embedding_model == embedder.name:
                 stored = self._store.vector(person, scene.id)
-                if stored is not None and stored.shape == asked.shape and 0 < stored @ stored < 2:
+                if stored is not None and stored.size == size and 0 < stored @ stored < 2:
                     return unit(stored)
             try:
                 return unit(embedder.embed_image(read_picture(scene.image_path)))
@@ -70,10 +90,8 @@ class Search:
                 log.warning("%s is matched by its words alone. %s", scene.id, error)
                 return None
 
-        space = f"pictures {embedder.name} {asked.size}"
-        held = index.vectors(self._store, person, space, list(visible), make)
-        curve = ranking.SIGLIP if embedder.name == SiglipEmbedder.name else ranking.OTHER_EMBEDDER
-        return curve(_cosines(asked, held, keys))
+        space = f"pictures {embedder.name} {size}"
+        return index.vectors(self._store, person, space, list(visible), make), keys
 
     def _sentence_cosines(
         self, person: str, scenes: Sequence[Scene], topic: str

@@ -1,42 +1,11 @@
-"""The policies: each turns the signals of one moment into a verdict."""
+"""The policies that score an affect, and choosing a policy by its name."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from flashbulb.config import Rules
 from flashbulb.records import Affect
-
-# A score equal to the threshold stores, even from a float32 intensity.
-_ROUNDING = 1e-7
-
-
-@dataclass(frozen=True)
-class Signals:
-    """What a policy may look at. `label` and `intensity` are those of the emotion source."""
-
-    label: str
-    """In lower case, without surrounding space."""
-    intensity: float
-    utterance: str | None = None
-    has_scenes: bool = True
-
-
-@dataclass(frozen=True)
-class Verdict:
-    keep: bool
-    memorability: float
-    reason: str
-    """In plain words. It is logged, so it should not quote the utterance."""
-    threshold: float | None = None
-
-
-class Policy(Protocol):
-    """It may be asked about one moment more than once, so it should keep no count of calls."""
-
-    @property
-    def name(self) -> str: ...
-
-    def judge(self, signals: Signals) -> Verdict: ...
+from flashbulb.selection.base import Policy, Signals, Verdict, against
+from flashbulb.selection.vision import Vision
 
 
 @dataclass(frozen=True)
@@ -49,7 +18,7 @@ class PadArousal:
     def judge(self, signals: Signals) -> Verdict:
         weight = self.rules.label_weights.get(signals.label, self.rules.unknown_label_weight)
         sum_shown = f"{signals.label} {weight:.2f} x intensity {signals.intensity:.2f} ="
-        verdict = _against(self.rules.arousal_threshold, weight * signals.intensity, sum_shown)
+        verdict = against(self.rules.arousal_threshold, weight * signals.intensity, sum_shown)
         if verdict.keep or signals.has_scenes:
             return verdict
         reason = "a person with no scenes yet is always stored"
@@ -64,18 +33,12 @@ class Intensity:
     name: str = "intensity"
 
     def judge(self, signals: Signals) -> Verdict:
-        return _against(self.rules.intensity_threshold, signals.intensity, "intensity")
-
-
-def _against(threshold: float, score: float, subject: str) -> Verdict:
-    keep = score >= threshold - _ROUNDING
-    relation = "reaches" if keep else "is below"
-    reason = f"{subject} {score:.4g} {relation} the threshold of {threshold:g}"
-    return Verdict(keep, score, reason, threshold)
+        return against(self.rules.intensity_threshold, signals.intensity, "intensity")
 
 
 def built_in_policy(rules: Rules) -> Policy:
-    return PadArousal(rules) if rules.policy == "pad_arousal" else Intensity(rules)
+    policies: list[Policy] = [PadArousal(rules), Intensity(rules), Vision(rules)]
+    return next(policy for policy in policies if policy.name == rules.policy)
 
 
 def scored_pair(affect: Affect, rules: Rules) -> tuple[str, float]:
@@ -93,13 +56,15 @@ def useless_settings(rules: Rules) -> list[str]:
         mute = [
             label
             for label, weight in rules.label_weights.items()
-            if label != "neutral" and not _against(rules.arousal_threshold, weight, "").keep
+            if label != "neutral" and not against(rules.arousal_threshold, weight, "").keep
         ]
         if mute:
             notes.append(
                 f"With arousal_threshold at {rules.arousal_threshold:g}, these labels can never "
                 f"keep a moment, even at intensity 1: {', '.join(mute)}."
             )
+    if rules.policy == "vision":
+        return _useless_under_vision(rules)
     lifetime, interval = rules.affect_lifetime, rules.memorability_check_interval
     if rules.trigger == "interval" and lifetime is not None and lifetime < interval:
         notes.append(
@@ -107,3 +72,19 @@ def useless_settings(rules: Rules) -> list[str]:
             f"two checks, which are {interval:g} s apart."
         )
     return notes
+
+
+def _useless_under_vision(rules: Rules) -> list[str]:
+    threshold = rules.memorability_threshold
+    if not against(threshold, rules.w_emotion + rules.w_novelty, "").keep:
+        return [f"w_emotion and w_novelty sum to less than {threshold:g}, so no moment is kept."]
+    weights = {
+        "Expression": ("w_emotion", rules.w_emotion),
+        "Novelty": ("w_novelty", rules.w_novelty),
+    }
+    return [
+        f"{signal} alone never keeps a moment: {key} is {weight:g}, and "
+        f"memorability_threshold is {threshold:g}."
+        for signal, (key, weight) in weights.items()
+        if not against(threshold, weight, "").keep
+    ]

@@ -3,7 +3,8 @@
 import logging
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,25 @@ def read_affect(path: Path, start: datetime, zone: tzinfo) -> list[AffectRow]:
     if not affects:
         log.warning("%s holds no affect.", path)
     return sorted(affects, key=lambda row: row.affect.at)
+
+
+def affect_from_json(record: object, moment: datetime, zone: tzinfo) -> Affect:
+    """One affect as a message gives it. `moment` stands in where it has no `at`."""
+    if not isinstance(record, Mapping):
+        raise InputError('An affect is a JSON object, such as {"label": "joy", "intensity": 0.9}.')
+    # In a message, `timestamp` is when it was sent, and no name for the moment.
+    cells = [(str(k), v) for k, v in record.items() if _field(str(k)) not in (None, "at")]
+    at = record.get("at")
+    if at is not None and not isinstance(at, str | datetime):
+        raise InputError("An affect's `at` is no time. Write it like 2025-04-03T14:30:00Z.")
+    moment = parse_time(str(at), zone) if at else moment
+    affect = _affect(_values(Row(0, [*cells, ("at", 0)])), moment, zone, set())
+    return replace(affect, source=str(record.get("source") or affect.source))
+
+
+def affect_as_json(affect: Affect) -> dict[str, Any]:
+    fields = vars(affect) | {"at": affect.at.isoformat()}
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _field(name: str) -> str | None:

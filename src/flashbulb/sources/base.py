@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from flashbulb.records import Pixels
 
 
+@runtime_checkable
 class Recording(Protocol):
     @property
     def start(self) -> datetime:
@@ -15,6 +16,10 @@ class Recording(Protocol):
     @property
     def duration(self) -> float | None:
         """In seconds, if it is known."""
+
+    @property
+    def still(self) -> bool | None:
+        """False for footage. None for pictures, which may or may not follow on from each other."""
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
         """Each frame with its seconds since the first. A cut raises `InputError` at the end."""

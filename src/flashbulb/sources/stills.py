@@ -26,11 +26,13 @@ SUFFIXES = {
 class Stills:
     """On the camera's own times if every picture has one, else in name order at `fps`."""
 
+    still = None
+
     def __init__(self, path: Path, *, max_side: int, zone: tzinfo, fps: float | None) -> None:
         self._path = path
         self._max_side = max_side
         try:
-            files = _pictures_in(path) if path.is_dir() else [path]
+            files = pictures_in(path) if path.is_dir() else [path]
             modified = datetime.fromtimestamp(files[0].stat().st_mtime, UTC)
         except OSError as error:
             raise unreadable(path, error) from error
@@ -62,7 +64,7 @@ class Stills:
             raise InputError(f"No picture in {self._path} can be read. See the warnings above.")
 
 
-def _pictures_in(folder: Path) -> list[Path]:
+def pictures_in(folder: Path) -> list[Path]:
     files = [
         file
         for file in folder.iterdir()

@@ -27,6 +27,8 @@ _SHORTFALL = 0.3  # seconds
 
 
 class VideoFile:
+    still = False
+
     def __init__(self, path: Path, *, max_side: int) -> None:
         self._path = path
         self._max_side = max_side
@@ -49,7 +51,7 @@ class VideoFile:
                     if shift is None or stamp + shift < offset:  # joined files start again
                         shift = offset + step - stamp
                     offset = stamp + shift
-                yield round(offset, 6), self._upright(frame, stream)
+                yield round(offset, 6), upright(frame, stream, self._max_side)
 
     def _decode(self, container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
         import av
@@ -94,13 +96,6 @@ class VideoFile:
         if damaged:
             log.warning("%s: %d damaged frames were skipped.", self._path, damaged)
 
-    def _upright(self, frame: "VideoFrame", stream: "VideoStream") -> Pixels:
-        pixel_shape = float(stream.sample_aspect_ratio or 1)
-        width, height = fit(frame.width * pixel_shape, frame.height, self._max_side)
-        pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-        # A phone stores what its sensor saw, with a note of how it was held.
-        return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
-
     @contextmanager
     def _open(self) -> Iterator[tuple["InputContainer", "VideoStream"]]:
         import av
@@ -124,6 +119,14 @@ class VideoFile:
                 if not isinstance(stream, av.VideoStream) or container.format.name == "tty":
                     raise InputError(f"{self._path} holds no video. Name a video file.")
                 yield container, stream
+
+
+def upright(frame: "VideoFrame", stream: "VideoStream", max_side: int) -> Pixels:
+    pixel_shape = float(stream.sample_aspect_ratio or 1)
+    width, height = fit(frame.width * pixel_shape, frame.height, max_side)
+    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
+    # A phone stores what its sensor saw, with a note of how it was held.
+    return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
 
 
 def _creation_time(tags: dict[str, str]) -> datetime | None:

@@ -10,6 +10,9 @@ from flashbulb.records import Vector
 
 Record = dict[str, Any]
 
+WRITER = "flashbulb"
+"""Marks our scenes, as their `written_by`. Other programs' records are never rewritten."""
+
 
 @dataclass(frozen=True)
 class Changes:
@@ -36,6 +39,12 @@ class Store(Protocol):
 
     def profile(self, person: str) -> Record: ...
 
+    def put_profile(self, person: str, profile: Record) -> None:
+        """The caller holds the lock."""
+
+    def retire(self, person: str) -> bool:
+        """Remove a person whose scenes and faces are gone. False if other programs' data stays."""
+
     def changes(self, person: str, since: object = None) -> Changes:
         """The ids of scenes written and removed since a cursor; with none, all of them."""
 
@@ -57,9 +66,17 @@ class Store(Protocol):
     ) -> None:
         """Add a scene, or replace its record and the parts given. The caller holds the lock."""
 
+    def remove_scene(self, person: str, scene_id: str) -> None:
+        """The caller holds the lock."""
+
+    def blobs(self, person: str, folder: str) -> list[str]:
+        """The names of the blobs directly in a folder, such as `faces/1.jpg` in `faces`."""
+
     def blob(self, person: str, name: str) -> bytes | None: ...
 
     def put_blob(self, person: str, name: str, data: bytes) -> None: ...
+
+    def remove_blob(self, person: str, name: str) -> None: ...
 
     def log(self, person: str, name: str) -> list[Record]:
         """Oldest first."""

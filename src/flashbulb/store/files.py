@@ -1,13 +1,17 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
+import io
 import json
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
+
 from flashbulb.errors import StoreError
+from flashbulb.records import Vector
 from flashbulb.store.base import Record
 
 
@@ -64,6 +68,26 @@ def as_record(data: bytes | None) -> Record | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def as_vector(data: bytes | None) -> Vector | None:
+    try:
+        array = np.lib.format.read_array(io.BytesIO(data or b""), allow_pickle=False)
+        return np.asarray(array, dtype=np.float32).ravel()
+    except Exception:  # missing or damaged in any way, it can be made again from its picture
+        return None
+
+
+def vector_bytes(vector: Vector) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, vector)
+    return buffer.getvalue()
+
+
+def remove(path: Path) -> None:
+    with store_errors("remove", path), suppress(FileNotFoundError):
+        path.unlink()
+        _sync_folder(path.parent)
 
 
 def _sync_folder(folder: Path) -> None:

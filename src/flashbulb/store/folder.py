@@ -1,16 +1,15 @@
 """The default store: a folder for each person, in the layout that the Nadine robot uses."""
 
-import io
 import json
 import logging
 import os
+import shutil
 import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from flashbulb.errors import InputError, StoreError
@@ -19,9 +18,12 @@ from flashbulb.records import Vector
 from flashbulb.store.base import Changes, Record
 from flashbulb.store.files import (
     as_record,
+    as_vector,
     make_folder,
     read_bytes,
+    remove,
     store_errors,
+    vector_bytes,
     write_atomically,
     write_json,
 )
@@ -99,6 +101,20 @@ class FolderStore:
     def profile(self, person: str) -> Record:
         return as_record(read_bytes(self._folder(person) / _PROFILE)) or {}
 
+    def put_profile(self, person: str, profile: Record) -> None:
+        write_json(self._folder(person) / _PROFILE, profile)
+
+    def retire(self, person: str) -> bool:
+        folder = self._folder(person)
+        with store_errors("remove", folder):
+            if (folder / _OURS).exists():
+                shutil.rmtree(folder / _OURS)
+            others = [p for p in folder.rglob("*") if not p.is_dir() and p != folder / _PROFILE]
+            if others or self.profile(person).keys() - {"user_id", "user_name"}:
+                return False
+            shutil.rmtree(folder)
+        return True
+
     def changes(self, person: str, since: object = None) -> Changes:
         before = since if isinstance(since, dict) else {}
         stamps = {}
@@ -125,12 +141,7 @@ class FolderStore:
         return self._folder(person) / _SCENES / "images" / f"{scene_id}.jpg"
 
     def vector(self, person: str, scene_id: str) -> Vector | None:
-        data = read_bytes(self._vector_path(person, scene_id))
-        try:
-            array = np.lib.format.read_array(io.BytesIO(data or b""), allow_pickle=False)
-            return np.asarray(array, dtype=np.float32).ravel()
-        except Exception:  # missing or damaged in any way, it can be made again from the image
-            return None
+        return as_vector(read_bytes(self._vector_path(person, scene_id)))
 
     def put_scene(
         self,
@@ -145,17 +156,27 @@ class FolderStore:
         if image is not None:
             write_atomically(image_path, image)
         if vector is not None:
-            buffer = io.BytesIO()
-            np.save(buffer, vector)
-            write_atomically(self._vector_path(person, scene_id), buffer.getvalue())
+            write_atomically(self._vector_path(person, scene_id), vector_bytes(vector))
         # Last, because it commits the scene.
         write_json(self._record_path(person, scene_id), record | {"image_path": str(image_path)})
 
+    def remove_scene(self, person: str, scene_id: str) -> None:
+        # The record first, because it commits the scene.
+        for path_of in (self._record_path, self._vector_path, self.image_path):
+            remove(path_of(person, scene_id))
+
+    def blobs(self, person: str, folder: str) -> list[str]:
+        entries = _entries(self._blob_path(person, folder))
+        return sorted(f"{folder}/{entry.name}" for entry in entries if entry.is_file())
+
     def blob(self, person: str, name: str) -> bytes | None:
-        return read_bytes(self._folder(person) / _OURS / name)
+        return read_bytes(self._blob_path(person, name))
 
     def put_blob(self, person: str, name: str, data: bytes) -> None:
-        write_atomically(self._folder(person) / _OURS / name, data)
+        write_atomically(self._blob_path(person, name), data)
+
+    def remove_blob(self, person: str, name: str) -> None:
+        remove(self._blob_path(person, name))
 
     def log(self, person: str, name: str) -> list[Record]:
         if person not in self._folders():
@@ -186,6 +207,10 @@ class FolderStore:
         folder = self.root / person_id(person)
         # A store that was copied from macOS may spell accents in the other Unicode form.
         return folder if person.isascii() else self._folders().get(person, folder)
+
+    def _blob_path(self, person: str, name: str) -> Path:
+        shared = name.partition("/")[0] == "faces"  # the one kind that other programs know
+        return self._folder(person) / ("" if shared else _OURS) / name
 
     def _record_path(self, person: str, scene_id: str) -> Path:
         return self._folder(person) / _SCENES / "metadata" / f"{scene_id}{_RECORD_SUFFIX}"

@@ -4,7 +4,7 @@ from PIL import Image, ImageFilter
 
 from flashbulb.demo.recording import PHOTOS, photo_path
 from flashbulb.pictures import read_picture
-from flashbulb.selection.quality import assess
+from flashbulb.quality import assess
 
 
 @pytest.mark.parametrize("name", PHOTOS)

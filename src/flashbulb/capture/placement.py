@@ -1,0 +1,81 @@
+"""Whose affect it is, and which trigger it goes to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from flashbulb.capture.judge import Judge
+from flashbulb.capture.triggers import EventTrigger, IntervalTrigger
+from flashbulb.capture.view import View
+from flashbulb.config import Rules
+from flashbulb.records import Affect, Decision
+
+Outcome = tuple[Decision, list[str]]
+"""A decision, and who may want to know of it if it is nobody's."""
+
+_PATIENCE = 3.0  # seconds that an affect waits for the nearest face to be recognised
+_MAX_UNPLACED = 256
+
+
+class Placement:
+    def __init__(
+        self, rules: Rules, judge: Judge, on_event: EventTrigger, on_interval: IntervalTrigger
+    ) -> None:
+        self._rules = rules
+        self._judge = judge
+        self._on_event = on_event
+        self._on_interval = on_interval
+
+    def feel(self, view: View, affect: Affect) -> Iterator[Outcome]:
+        """The decision on this affect comes last."""
+        if self._must_wait(view, affect) and len(view.unplaced) < _MAX_UNPLACED:
+            view.unplaced.append(affect)
+            reason = "waiting for the nearest face to be recognised"
+            yield self._judge.skip(affect, reason, pending=True), []
+        else:
+            yield from self._place(view, affect)
+
+    def see(self, view: View, *, last: bool = False) -> Iterator[Outcome]:
+        """Place what was waiting for a face; after the `last` frame, all of it."""
+        for affect in list(view.unplaced):
+            if last or not self._must_wait(view, affect):
+                yield from self._place(view, affect)
+                view.unplaced.remove(affect)
+
+    def _must_wait(self, view: View, affect: Affect) -> bool:
+        if affect.person or self._is_anyones(affect) or self._judge.refusal(affect):
+            return False
+        return view.presence.undecided(affect.at) and view.age(affect) < _PATIENCE
+
+    def _place(self, view: View, affect: Affect) -> Iterator[Outcome]:
+        people = [affect.person] if affect.person else view.presence.around(affect.at)
+        owner = next(iter(people), None)
+        if refusal := self._unplaceable(view, affect, people):
+            witnesses = list(filter(None, people or [view.presence.active]))
+            yield self._judge.skip(affect, refusal), witnesses
+        elif self._is_anyones(affect):
+            yield replace(self._on_interval.feel(view, affect), person=owner), []
+        elif self._for_the_timer(affect):
+            yield self._on_interval.feel(view, replace(affect, person=owner)), []
+        elif owner:
+            for decision in self._on_event.feel(view, replace(affect, person=owner), owner):
+                yield decision, []
+
+    def _unplaceable(self, view: View, affect: Affect, people: Sequence[str | None]) -> str | None:
+        """Why the affect cannot be tied to a time and a person, if it cannot."""
+        history = self._rules.frame_history
+        if self._rules.frame == "moment" and view.age(affect) > history:
+            return f"too old: its moment is before the {history:g} s of frames that are held"
+        if len(people) > 1 and self._rules.guards:
+            return f"ambiguous: it names nobody, and {len(people)} people were active around then"
+        if self._is_anyones(affect) or (people and people[0]):
+            return None
+        there = "the nearest face was a stranger's" if people else "no known person was there"
+        return f"it names nobody, and {there}"
+
+    def _for_the_timer(self, affect: Affect) -> bool:
+        timed = self._rules.trigger == "interval" and not self._judge.judges_frames
+        return timed and not self._judge.requested(affect)
+
+    def _is_anyones(self, affect: Affect) -> bool:
+        """Nadine's timer has one latest affect, which the check of whoever is in view takes."""
+        return affect.person is None and not self._rules.guards and self._for_the_timer(affect)

@@ -1,0 +1,74 @@
+"""The emotion sampler: a line for each person in view, on a timer. It decides nothing."""
+
+import json
+import logging
+import os
+from pathlib import Path
+
+from flashbulb.capture.frames import Shot
+from flashbulb.capture.senses import Senses
+from flashbulb.capture.view import View
+from flashbulb.config import Config
+from flashbulb.errors import StoreError
+from flashbulb.people.tracking import Look
+from flashbulb.records import Frame
+from flashbulb.selection.vision import boosted
+from flashbulb.store.base import Record, Store
+from flashbulb.store.files import make_folder, store_errors
+from flashbulb.times import seconds_between
+
+log = logging.getLogger(__name__)
+
+
+class Sampler:
+    def __init__(self, config: Config, store: Store, senses: Senses) -> None:
+        self._settings = config.emotion_sampler
+        self._rules = config.selective_memory
+        self._zone = config.zone
+        self._store = store
+        self._senses = senses
+        self._failing = False
+
+    def see(self, view: View, frame: Frame, look: Look) -> None:
+        for person in look.people if self._settings.enabled else ():
+            last = view.sampled.get(person)
+            if last and seconds_between(last, frame.at) < self._settings.interval:
+                continue
+            view.sampled[person] = frame.at
+            if expression := self._senses.expression(frame, person, look):
+                self._write(person, self._sample(frame, person, expression))
+
+    def _sample(self, frame: Frame, person: str, expression: dict[str, float]) -> Record:
+        scores = boosted(expression, self._rules.happy_boost_factor)
+        dominant = max(scores, key=scores.__getitem__)
+        sample: Record = {
+            "timestamp": frame.at.astimezone(self._zone).isoformat(),
+            "user_id": person,
+            "source": frame.source,
+            "dominant_emotion": dominant,
+            "confidence": round(scores[dominant], 4),
+            "scores": {name: round(score, 4) for name, score in scores.items()},
+        }
+        if self._settings.novelty and self._rules.enabled:
+            sample["novelty"] = self._senses.novelty(Shot.of(frame, person))
+        return sample
+
+    def _write(self, person: str, sample: Record) -> None:
+        try:
+            if self._settings.log:
+                _append(Path(self._settings.log).expanduser(), sample)
+            else:
+                self._store.admit(person)
+                self._store.append(person, "expressions", sample, int(self._settings.log_mb * 1e6))
+            self._failing = False
+        except StoreError as error:
+            if not self._failing:
+                log.warning("Expressions are not being logged. %s", error)
+            self._failing = True
+
+
+def _append(path: Path, sample: Record) -> None:
+    with store_errors("write", path):
+        make_folder(path.parent)
+        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(json.dumps(sample).encode() + b"\n")

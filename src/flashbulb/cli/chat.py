@@ -1,0 +1,149 @@
+"""`flashbulb chat`: a conversation in the terminal with a soul that remembers."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import click
+
+from flashbulb.cli import options
+from flashbulb.cli.output import finish_captions, note, plain, say, scene_line
+from flashbulb.config import load_config
+from flashbulb.errors import FlashbulbError
+from flashbulb.ids import person_id
+from flashbulb.memory import SelectiveMemory
+from flashbulb.records import Event
+from flashbulb.soul import Params, Perception, Soul, SoulEvent, WorkingMemory
+from flashbulb.soul.llm import LanguageModel
+from flashbulb.soul.scenes import RECALLED, appraise_turn
+from flashbulb.sources.feeds import open_feed
+from flashbulb.sources.live import LiveSource
+
+_PERSONA = (
+    "You are a warm companion with a camera and a selective memory. Answer in a sentence or two. "
+    "Speak only of the memories that you are given, and say so when you have none."
+)
+
+
+@click.command()
+@click.option("--person", required=True, metavar="ID", help="Who you are.")
+@click.option("--camera", metavar="SOURCE", help="A camera's number, a stream, or a file to loop.")
+@click.option("--endpoint", metavar="URL", help="An OpenAI-compatible base URL, ending in /v1.")
+@click.option("--model", metavar="NAME", help="Default: the first that the endpoint lists.")
+@click.option("--no-appraisal", is_flag=True, help="Do not ask the model what each turn stirs.")
+@options.no_captions_option
+@options.store_option
+@options.config_option
+def chat(
+    person: str,
+    camera: str | None,
+    endpoint: str | None,
+    model: str | None,
+    no_appraisal: bool,
+    no_captions: bool,
+    config: str | None,
+    **settings: Any,
+) -> None:
+    """Talk with a companion that keeps and recalls your moments. End with Ctrl-D."""
+    person = person_id(person)
+    loaded = load_config(config, {"chat_endpoint.url": endpoint, "chat_endpoint.model": model})
+    speaker = LanguageModel(loaded.chat_endpoint)
+    name = asyncio.run(speaker.name())
+    with SelectiveMemory(config=loaded, captions=not no_captions, **settings) as memory:
+        memory.prepare()
+        memory.subscribe(lambda event: _say_kept(event, memory))
+        if not camera:
+            note("With no --camera, old moments are recalled and no new ones are kept.")
+        note(f"Talking with {name}. End with Ctrl-D.")
+        with _watching(memory, camera, person) if camera else nullcontext():
+            failures = _converse(memory, speaker, person, bool(camera) and not no_appraisal)
+        finish_captions(memory)
+    if failures:
+        raise failures[-1]
+
+
+def _converse(
+    memory: SelectiveMemory, speaker: LanguageModel, person: str, appraises: bool
+) -> list[FlashbulbError]:
+    """Gives the errors, if no turn went well."""
+
+    async def talk(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
+        for recalled in working_memory.with_only_regions(RECALLED):
+            if "scene_id" in recalled.metadata:
+                confidence = recalled.metadata["confidence"]
+                say(f"  recalled ({confidence:.0%})  {' '.join(recalled.text.splitlines()[1:])}")
+            else:
+                say("  recalled nothing")
+        working_memory = await speaker.reply(working_memory)
+        decision = await appraise_turn(speaker) if appraises else None
+        if decision and not decision.kept:
+            say(f"  not kept{' yet' if decision.pending else ''}: {decision.reason}")
+        return working_memory
+
+    limit = 4 * memory.config.chat_endpoint.timeout + 600  # a first recall may fetch a model
+    soul = Soul("flashbulb", talk, persona=_PERSONA, scenes=memory, timeout=limit)
+    soul.subscribe(_say_speech)
+    failures, answered = [], False
+    # The prompt is outside the event loop, so that Ctrl-C and SIGTERM stop it as any command.
+    with asyncio.Runner() as runner:
+        for line in _lines():
+            try:
+                runner.run(soul.perceive(Perception("said", line, person=person)))
+                answered = True
+            except FlashbulbError as error:  # the conversation goes on
+                note(f"Error: {error}")
+                failures.append(error)
+    return [] if answered else failures
+
+
+def _lines() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            sys.stderr.write("> ")
+            sys.stderr.flush()
+        if not (line := sys.stdin.readline()):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+@contextmanager
+def _watching(memory: SelectiveMemory, camera: str, person: str) -> Iterator[None]:
+    """Frames go straight to the memory, so that none is missed while the model speaks."""
+    feed = open_feed(camera, max_side=memory.config.limits.image_side, loop=True)
+    seen = threading.Event()
+
+    def watch() -> None:
+        while not source.ended:
+            frame = source.take(0.5)
+            try:
+                if frame:
+                    memory.see(frame[1], person=person, at=frame[0])
+            except FlashbulbError as error:
+                note(f"Error: {error} The camera is off from here on.")
+                return
+            finally:
+                if frame or source.trouble:
+                    seen.set()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    with LiveSource(feed) as source:
+        watcher.start()
+        seen.wait(10)
+        yield
+    watcher.join()
+
+
+def _say_speech(event: SoulEvent) -> None:
+    if event.kind in ("speaking", "said"):
+        lines = event.content.split("\n") if event.kind == "speaking" else ["", ""]
+        sys.stdout.write("\n".join(map(plain, lines)))
+        sys.stdout.flush()
+
+
+def _say_kept(event: Event, memory: SelectiveMemory) -> None:
+    if event.kind == "stored" and event.scene:
+        say(f"  kept  {scene_line(event.scene, memory.config.zone)}")

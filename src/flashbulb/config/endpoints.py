@@ -1,0 +1,80 @@
+"""The settings of servers that run models."""
+
+import ipaddress
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, model_validator
+
+from flashbulb.config.kinds import Positive, Section
+
+
+class CaptionEndpoint(Section):
+    """An OpenAI-compatible server. Its key, if it needs one, goes in `FLASHBULB_CAPTION_KEY`."""
+
+    url: str = "http://localhost:11434/v1"
+    """The base URL. The default is Ollama's."""
+    model: str = "moondream"
+    """A model of that server which reads pictures."""
+    prompt: str = "Write a short caption for this photo."
+    """What the model is asked. The first sentence of its answer is kept."""
+    max_tokens: Annotated[int, Field(gt=0)] = 80
+    """The longest answer. Models that reason first need more."""
+    timeout: Positive = 60.0
+    """The time limit for one whole request, in seconds."""
+    allow_remote: bool = False
+    """Allow pictures to go to a server that is not on this machine."""
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        host = _host_of(self.url, "FLASHBULB_CAPTION_KEY")
+        if not self.allow_remote and not _is_loopback(host):
+            raise ValueError(
+                f"Pictures would leave this machine for {host}: "
+                "to allow that, set caption_endpoint.allow_remote to true"
+            )
+        return self
+
+
+class ChatEndpoint(Section):
+    """The language model of `flashbulb chat`. Its key, if any, goes in `FLASHBULB_CHAT_KEY`."""
+
+    url: str | None = None
+    """The base URL of an OpenAI-compatible server, such as `http://localhost:11434/v1`."""
+    model: str | None = None
+    """Unset, it is the first that the server lists."""
+    pictures: bool = True
+    """False gives the model captions alone. So does a server that refuses pictures."""
+    allow_remote: bool = False
+    """Allow pictures to go to a server that is not on this machine. Words always go."""
+    max_tokens: Annotated[int, Field(gt=0)] = 300
+    """The longest answer. Models that reason first need more."""
+    context_tokens: Annotated[int, Field(gt=0)] = 3000
+    """The oldest memories are left out of a request to keep it to about this size."""
+    timeout: Positive = 60.0
+    """The time limit for one whole answer, in seconds."""
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        _ = self.is_local
+        return self
+
+    @property
+    def is_local(self) -> bool:
+        return self.url is not None and _is_loopback(_host_of(self.url, "FLASHBULB_CHAT_KEY"))
+
+
+def _host_of(address: str, key_variable: str) -> str:
+    url = urlsplit(address)
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        raise ValueError("The url should look like http://localhost:11434/v1")
+    if url.username or url.password or url.query:
+        raise ValueError(f"The url takes no password or query: use {key_variable}")
+    return url.hostname
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,134 @@
+"""Talking to an OpenAI-compatible server through the official client."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from flashbulb.config import ChatEndpoint
+from flashbulb.errors import ConfigError, ModelError, ModelUnavailableError, install_hint
+from flashbulb.text import first_line
+
+HOW_TO_START = (
+    "Start one, for example with `ollama serve` and `ollama pull gemma3:4b`, and then pass "
+    "--endpoint http://localhost:11434/v1 (the setting chat_endpoint.url)."
+)
+
+
+class RefusedError(ModelError):
+    """The server is there, and would not take this request."""
+
+
+class ChatClient:
+    def __init__(self, settings: ChatEndpoint) -> None:
+        if settings.url is None:
+            raise ConfigError(f"There is no language model to talk to. {HOW_TO_START}")
+        try:
+            import openai
+        except ImportError:
+            raise ModelUnavailableError(
+                f"The OpenAI client is missing. To get it, {install_hint('llm')}."
+            ) from None
+        self._openai = openai
+        self._settings = settings
+        self._url = settings.url.rstrip("/").removesuffix("/chat/completions")
+        self._name = f"The endpoint at {urlsplit(self._url).netloc}"
+        self._model = settings.model
+
+    async def model(self) -> str:
+        """The one that is set, else the first that the server lists."""
+        if self._model is None:
+            async with self._connected() as client, asyncio.timeout(self._settings.timeout):
+                listed = [m.id for m in (await client.models.list()).data if "embed" not in m.id]
+            if not listed:
+                raise ModelUnavailableError(f"{self._name} lists no model. Name one with --model.")
+            self._model = listed[0]
+        return self._model
+
+    async def stream(
+        self, messages: list[dict[str, Any]], **options: Any
+    ) -> AsyncGenerator[str, None]:
+        """The answer, piece by piece. The time limit is for the whole of it."""
+        model, heard = await self.model(), False
+        deadline = asyncio.get_running_loop().time() + self._settings.timeout
+        async with self._connected() as client:
+            async with asyncio.timeout_at(deadline):
+                chunks = await client.chat.completions.create(
+                    model=model,
+                    messages=messages,
+                    stream=True,
+                    **{self._length_key: self._settings.max_tokens},
+                    **options,
+                )
+            async with chunks:
+                while True:
+                    # Not around the yield, where it would cancel whatever the caller is doing.
+                    async with asyncio.timeout_at(deadline):
+                        chunk = await anext(chunks, None)
+                    if chunk is None:
+                        break
+                    if piece := chunk.choices and chunk.choices[0].delta.content:
+                        heard = heard or bool(piece.strip())
+                        yield piece
+        if not heard:
+            raise ModelError(
+                f"{self._name} gave no answer. Check that it is an OpenAI-compatible base URL, "
+                "ending in /v1; for a model that reasons first, raise chat_endpoint.max_tokens."
+            )
+
+    @property
+    def _is_openai(self) -> bool:
+        return urlsplit(self._url).hostname == "api.openai.com"
+
+    @property
+    def _length_key(self) -> str:
+        return "max_completion_tokens" if self._is_openai else "max_tokens"
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[Any]:
+        """A client for one request, whose failures become ours."""
+        openai, local = self._openai, self._settings.is_local
+        # OpenAI's own key goes to OpenAI alone.
+        key = os.environ.get("FLASHBULB_CHAT_KEY") or (
+            self._is_openai and os.environ.get("OPENAI_API_KEY")
+        )
+
+        async def anonymise(request: Any) -> None:
+            """The client describes this machine in headers, which no server needs."""
+            for name in [name for name in request.headers if name.startswith("x-stainless-")]:
+                del request.headers[name]
+
+        # A proxy or a redirect would carry a local request's pictures off this machine.
+        http = await asyncio.to_thread(
+            openai.DefaultAsyncHttpxClient,
+            trust_env=not local,
+            follow_redirects=False,
+            event_hooks={"request": [anonymise]},
+        )
+        try:
+            async with openai.AsyncOpenAI(
+                base_url=self._url, api_key=key or "none", http_client=http, max_retries=0
+            ) as client:
+                yield client
+        except (TimeoutError, openai.APITimeoutError):
+            raise ModelUnavailableError(
+                f"{self._name} did not finish within {self._settings.timeout:g} s. "
+                "Raise chat_endpoint.timeout, or use a smaller model."
+            ) from None
+        except openai.APIConnectionError as error:
+            raise ModelUnavailableError(
+                f"{self._name} cannot be reached. {HOW_TO_START}"
+            ) from error
+        except openai.APIStatusError as error:
+            kind = RefusedError if error.status_code in (400, 415, 422, 500, 501) else ModelError
+            raise kind(
+                f"{self._name} answered {error.status_code} ({first_line(error.body or error)}). "
+                "Check --endpoint, --model and FLASHBULB_CHAT_KEY."
+            ) from error
+        except Exception as error:  # the client does not check what it is sent
+            raise ModelError(
+                f"{self._name} broke off or answered nonsense ({first_line(error)}). "
+                "Check that it is an OpenAI-compatible base URL, ending in /v1."
+            ) from error

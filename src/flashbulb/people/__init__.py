@@ -1,0 +1,1 @@
+"""Who is there. Unknown is always a valid answer."""

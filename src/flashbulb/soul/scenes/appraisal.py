@@ -1,0 +1,33 @@
+"""Giving the selective memory an emotion for each utterance, from a language model."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from flashbulb.errors import ModelError
+from flashbulb.records import Decision
+from flashbulb.selection.speech import intent
+from flashbulb.soul.llm import LanguageModel
+from flashbulb.soul.scenes.processor import is_speech, use_scenes
+from flashbulb.soul.step import current_step
+
+log = logging.getLogger(__name__)
+
+
+async def appraise_turn(model: LanguageModel) -> Decision | None:
+    """Appraise what was said in this turn, and let the selective memory decide on it.
+
+    Call it in a process, after the reply. None if there was nothing to appraise, or the model
+    failed: that is logged, and must not undo a reply that has been heard.
+    """
+    scenes, turn = use_scenes(), current_step("appraise_turn").turn
+    said = turn.perception
+    # A request to keep has been seen to, and a question about a memory stores none.
+    if not is_speech(said) or said.affect or intent(said.content):
+        return None
+    try:
+        affect = await model.appraise(replace(said, person=turn.person))
+    except ModelError as error:
+        log.warning("This turn was not appraised. %s", error)
+        return None
+    return await asyncio.to_thread(scenes.feel, **vars(affect))

@@ -1,0 +1,162 @@
+"""The ready processor for a soul with scenes, and the parts that it is made of."""
+
+import asyncio
+from dataclasses import replace
+
+from flashbulb.errors import SoulError
+from flashbulb.memory import SelectiveMemory
+from flashbulb.recall.messages import as_messages
+from flashbulb.records import DEFAULT_SOURCE, Affect
+from flashbulb.selection.speech import intent
+from flashbulb.soul.hooks import use_process_memory
+from flashbulb.soul.memory import Memory
+from flashbulb.soul.perception import Perception
+from flashbulb.soul.processes import Process, as_memory
+from flashbulb.soul.scenes.vault import RECALLED, STRANGER, PersonVault
+from flashbulb.soul.step import current_step
+from flashbulb.soul.working_memory import WorkingMemory
+
+SPEECH = ("said", "says", "say", "asked", "asks", "told", "replied", "typed", "wrote")
+"""The actions whose content is something that the person said."""
+
+_NOTHING = "[You have no memory of what is being asked about. Say so, and make nothing up.]"
+_APPRAISAL_LAG = 5.0  # seconds for which an affect with no words is still that of a question
+
+
+async def scene_processor(
+    perception: Perception, working_memory: WorkingMemory, current_process: Process
+) -> tuple[WorkingMemory, Process] | None:
+    """Frames and affect go to the selective memory. Speech brings back that person's scenes."""
+    perception = await observe(perception)
+    if not perception.content and (perception.image is not None or perception.affect):
+        return None
+    working_memory = await turn_to(perception.person, working_memory)
+    if is_speech(perception):
+        working_memory = await recall_into(working_memory, perception)
+    return working_memory.with_memory(worded(perception)), current_process
+
+
+def use_scenes() -> SelectiveMemory:
+    """The soul's selective memory. Its calls block: in an async function, use `to_thread`."""
+    return _vault("use_scenes").memory
+
+
+async def observe(perception: Perception) -> Perception:
+    """Pass its picture and its affect on. Gives it back with its `person`, if anyone knows it."""
+    scenes, turn = use_scenes(), current_step("observe").turn
+    at, source, person = perception.timestamp, perception.source, perception.person
+    if perception.image is not None:
+        await asyncio.to_thread(scenes.see, perception.image, person=person, at=at, source=source)
+    if affect := _affect(perception):
+        await asyncio.to_thread(scenes.feel, **vars(affect))
+        person = person or affect.person
+    if person is None and perception.content:
+        person = await asyncio.to_thread(scenes.active_person, at=at, source=source)
+    turn.person = person
+    return perception if person == perception.person else replace(perception, person=person)
+
+
+async def turn_to(person: str | None, working_memory: WorkingMemory) -> WorkingMemory:
+    """Set aside what concerns anyone else, and bring back what was set aside of this person."""
+    vault, turn = _vault("turn_to"), current_step("turn_to").turn
+    turn.person = person
+    if working_memory.people == ({person} if person else set()):
+        return working_memory
+    name = f"{turn.mind.folder}/aside"
+
+    def swap() -> WorkingMemory:
+        rest = working_memory.without_regions(RECALLED)
+        for other in working_memory.people - {person}:
+            theirs = [vault.pack(memory) for memory in rest if memory.person == other]
+            vault.put(other or "", name, {"memories": theirs})
+        rest = rest.filter(lambda m: m.person in (None, person) and STRANGER not in m.metadata)
+        if person and person not in rest.people:
+            for record in (vault.get(person, name) or {}).get("memories", ()):
+                if memory := vault.unpack(person, record):
+                    rest = rest.with_memory(memory)
+        return rest
+
+    return await asyncio.to_thread(swap)
+
+
+async def recall_into(
+    working_memory: WorkingMemory, perception: Perception, *, limit: int = 2
+) -> WorkingMemory:
+    """Replace the region `recalled` with the scenes of that person that fit what they said.
+
+    If they ask for a memory and there is none, the region says so.
+    """
+    scenes, person, words = use_scenes(), perception.person, perception.content.strip()
+
+    def recalled() -> list[Memory]:
+        if not (person and words):
+            return []
+        now = perception.timestamp
+        hits = scenes.recall(person, words, limit=limit + 1, now=now)
+        # What this very turn has stored is no memory of the past.
+        hits = [hit for hit in hits if (hit.scene.at, hit.scene.utterance) != _own(perception)]
+        return [
+            Memory(
+                **message,
+                person=person,
+                metadata={"scene_id": hit.scene.id, "confidence": hit.confidence},
+            )
+            for hit, message in zip(hits[:limit], as_messages(hits[:limit]), strict=True)
+        ]
+
+    memories = await asyncio.to_thread(recalled)
+    if not memories and intent(words) == "recall":
+        memories = [Memory("system", _NOTHING, person=person)]
+    return working_memory.with_region(RECALLED, *memories)
+
+
+def worded(perception: Perception) -> Memory:
+    """The default wording, with the name by which the person is known."""
+    name = None
+    if perception.person and not perception.internal:
+        name = use_scenes().name_of(perception.person)
+        if name == perception.person:
+            name = perception.name or perception.person
+    return as_memory(perception, name)
+
+
+def _vault(hook: str) -> PersonVault:
+    vault = current_step(hook).turn.mind.vault
+    if not isinstance(vault, PersonVault):
+        raise SoulError(f"{hook}() needs a soul with scenes. Pass scenes=SelectiveMemory(...).")
+    return vault
+
+
+def is_speech(perception: Perception) -> bool:
+    spoken = perception.action.strip().casefold() in SPEECH
+    return spoken and not perception.internal and bool(perception.content.strip())
+
+
+def _own(perception: Perception) -> tuple[object, object]:
+    affect = perception.affect if isinstance(perception.affect, Affect) else None
+    at = affect.at if affect else perception.timestamp
+    return at, (affect and affect.utterance) or perception.content.strip()
+
+
+def _affect(perception: Perception) -> Affect | None:
+    """Its affect, with the words and the person. A turn that asks for a memory stores none."""
+    words = perception.content.strip() if is_speech(perception) else None
+    asked = use_process_memory("flashbulb.asked_at", 0.0)
+    now = perception.timestamp.timestamp()
+    if words:
+        asked.current = now if intent(words) == "recall" else 0.0
+    affect = perception.affect
+    if not isinstance(affect, Affect):
+        # With no emotion system, "remember this" must still be heard.
+        if intent(words) != "keep":
+            return None
+        affect = Affect("neutral", 0.0, perception.timestamp)
+    words = affect.utterance or words
+    asks = intent(words) == "recall" if words else abs(now - asked.current) < _APPRAISAL_LAG
+    return replace(
+        affect,
+        utterance=words,
+        person=affect.person or perception.person,
+        source=perception.source if affect.source == DEFAULT_SOURCE else affect.source,
+        suppress_storage=affect.suppress_storage or asks,
+    )

@@ -1,0 +1,103 @@
+"""Perceptions that a soul has set for later."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from flashbulb.errors import SoulError
+from flashbulb.soul.database import Database
+from flashbulb.soul.perception import Perception
+from flashbulb.soul.processes import Params, Process, name_of
+from flashbulb.soul.state import Record, Vault
+
+_MOST = 10_000
+
+
+@dataclass(frozen=True)
+class ScheduledEvent:
+    id: str
+    when: datetime
+    perception: Perception
+    process: Process | None = None
+    params: Params | None = None
+
+
+class Schedule:
+    """An event stays here until its turn is over, so a crash repeats it and never loses it."""
+
+    def __init__(
+        self,
+        database: Database,
+        soul: str,
+        vault: Vault | None,
+        folder: str,
+        find_process: Callable[[str], Process],
+    ) -> None:
+        self._database = database
+        self._soul = soul
+        self._vault = vault
+        self._folder = f"{folder}/schedule"
+        self._lock = threading.Lock()
+        self._events: dict[str, ScheduledEvent] = {}
+        with database.transaction() as sql:
+            rows = sql.execute(
+                "SELECT id, record FROM schedule WHERE soul = ? ORDER BY rowid", (soul,)
+            ).fetchall()
+        held = {name: record for _, name, record in vault.all(self._folder)} if vault else {}
+        for event_id, text in rows:
+            if record := json.loads(text) if text else held.get(f"{self._folder}/{event_id}"):
+                self._events[event_id] = ScheduledEvent(
+                    event_id,
+                    datetime.fromisoformat(record["when"]),
+                    Perception.from_json(record["perception"], trusted=True),
+                    record["process"] and find_process(record["process"]),
+                    record["params"],
+                )
+
+    def pending(self) -> list[ScheduledEvent]:
+        """Soonest first."""
+        with self._lock:
+            return sorted(self._events.values(), key=lambda event: event.when)
+
+    def holds(self, event: ScheduledEvent) -> bool:
+        """False once it is cancelled, or its person is erased."""
+        if event.id not in self._events:
+            return False
+        person = event.perception.person
+        return not (self._vault and person) or bool(self._vault.get(person, self._name(event)))
+
+    def add(self, event: ScheduledEvent) -> None:
+        record: Record = {
+            "when": event.when.isoformat(),
+            "perception": event.perception.to_json(),
+            "process": event.process and name_of(event.process),
+            "params": event.params,
+        }
+        with self._lock:
+            if len(self._events) >= _MOST:
+                raise SoulError(f"{_MOST} events are scheduled already. Cancel some first.")
+            text: str | None = json.dumps(record)
+            if self._vault and event.perception.person:
+                record["perception"].pop("image", None)
+                self._vault.put(event.perception.person, self._name(event), record)
+                text = None
+            with self._database.transaction() as sql:
+                sql.execute("INSERT INTO schedule VALUES (?, ?, ?)", (self._soul, event.id, text))
+            self._events[event.id] = event
+
+    def remove(self, event_id: str) -> bool:
+        with self._lock:
+            if (event := self._events.pop(event_id, None)) is None:
+                return False
+            with self._database.transaction() as sql:
+                sql.execute(
+                    "DELETE FROM schedule WHERE soul = ? AND id = ?", (self._soul, event_id)
+                )
+            if self._vault and event.perception.person:
+                self._vault.remove(event.perception.person, self._name(event))
+            return True
+
+    def _name(self, event: ScheduledEvent) -> str:
+        return f"{self._folder}/{event.id}"

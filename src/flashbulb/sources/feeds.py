@@ -1,0 +1,115 @@
+"""Where live frames come from: a webcam, a network stream, or a file played as a camera."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC
+from functools import partial
+from pathlib import Path
+
+from flashbulb.errors import InputError
+from flashbulb.pictures import read_picture
+from flashbulb.records import Pixels
+from flashbulb.sources.base import Recording
+from flashbulb.sources.choice import open_recording
+from flashbulb.sources.video import upright
+
+Grab = Callable[[], Pixels]
+"""A frame that is converted only if it is used."""
+
+STALL = 3.0
+"""Seconds without a frame, after which a source counts as lost."""
+
+_SCHEMES = ("rtsp", "rtsps", "rtmp", "http", "https", "tcp", "udp", "srt")
+# Not `file`, or a playlist from the network could name one.
+_PROTOCOLS = ",".join((*_SCHEMES, "tls", "rtp", "crypto"))
+_SETTLING = 5  # frames that a webcam takes to find its exposure
+
+
+@dataclass(frozen=True)
+class Feed:
+    name: str
+    """Fit for a log: it holds no password."""
+    connect: Callable[[], Iterator[Grab]]
+    """Frames as they come. A failure raises `InputError`: only a file simply ends."""
+
+
+def is_live(source: str) -> bool:
+    return bool(re.fullmatch(r"\d+|/dev/.+|\w{2,}://.*", source)) and not (
+        source.isdecimal() and Path(source).exists()
+    )
+
+
+def open_feed(source: str, *, max_side: int, loop: bool = False, fps: float | None = None) -> Feed:
+    if not is_live(source):
+        recording = open_recording(source, max_side=max_side, zone=UTC, fps=fps)
+        return Feed(source, partial(_paced, recording, loop))
+    scheme, is_url, rest = source.partition("://")
+    if not is_url:
+        return Feed(f"Camera {source}", partial(_webcam, source, max_side))
+    if scheme.casefold() not in _SCHEMES:
+        raise InputError(f"There is no source for {scheme}://. Use one of {', '.join(_SCHEMES)}.")
+    # The host alone: a password may hold any character, and cameras put them in paths too.
+    host = re.split(r"[/?#]", rest.rpartition("@")[2])[0] if rest.count("@") < 2 else "..."
+    in_path = "@" in rest and bool(re.search(r"[/?#]", rest.partition("@")[0]))
+    name = f"The stream at {scheme}://{'...' if in_path else host}"
+    return Feed(name, partial(_stream, source, name, max_side))
+
+
+def _webcam(source: str, max_side: int) -> Iterator[Grab]:
+    import cv2
+
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # our error says it
+    camera = cv2.VideoCapture(int(source) if source.isdecimal() else source)
+    try:
+        for _ in range(_SETTLING):
+            camera.grab()
+        while (read := camera.read())[0]:
+            yield partial(read_picture, read[1], max_side, bgr=True)
+    finally:
+        camera.release()
+    raise InputError(
+        f"Camera {source} gives no picture. Check its number and its permissions, "
+        "and that no other program has it open."
+    )
+
+
+def _stream(url: str, name: str, max_side: int) -> Iterator[Grab]:
+    import av
+
+    options = {
+        "protocol_whitelist": _PROTOCOLS,
+        "rtsp_transport": "tcp",
+        "analyzeduration": "500000",  # by default it holds back five seconds, to learn the format
+    }
+    cause = "it ended"
+    try:
+        with av.open(url, options=options, timeout=(2 * STALL, STALL)) as container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, av.VideoStream):
+                raise InputError(f"{name} holds no video. Check its address.")
+            for packet in container.demux(stream):
+                try:
+                    frames = stream.decode(packet)
+                except av.InvalidDataError:  # a lost packet spoils a frame, and not the stream
+                    continue
+                yield from (partial(upright, frame, stream, max_side) for frame in frames)
+    except av.ExitError:
+        cause = "it has stalled"
+    except (av.FFmpegError, OSError) as error:
+        cause = error.strerror or "it failed"  # the error itself quotes the whole address
+    raise InputError(f"{name} gives no picture ({cause}). Check its address and the network.")
+
+
+def _paced(recording: Recording, loop: bool) -> Iterator[Grab]:
+    while True:
+        began = time.monotonic()
+        offset = step = 0.0
+        for at, image in recording.frames():
+            time.sleep(max(0.0, began + at - time.monotonic()))
+            yield image.view
+            offset, step = at, at - offset
+        if not loop:
+            return
+        time.sleep(step or 0.2)

@@ -1,0 +1,203 @@
+import json
+import sys
+from pathlib import Path
+
+import pydantic
+import pytest
+from PIL import Image
+
+from flashbulb import ModelError
+from flashbulb.config import endpoints
+from flashbulb.demo.recording import photo_path
+from flashbulb.soul import Memory, Perception, Soul, WorkingMemory
+from flashbulb.soul.llm import LanguageModel
+from helpers import ROOT, START, absent, picture, python
+from servers import ScriptedChat, free_port, http_server, program
+from souls import heard, listen, say, texts
+
+pytestmark = pytest.mark.anyio
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+IMAGE = {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,AAAA"}}
+SHOWN = WorkingMemory([Memory("user", [{"type": "text", "text": "Seen then: a kite"}, IMAGE])])
+
+
+@pytest.fixture
+def server():
+    with http_server(ScriptedChat) as server:
+        server.requests, server.pause, server.answer = [], 0, lambda request: "Hello\nthere"
+        yield server
+
+
+def talking(model):
+    return Soul(
+        "N", lambda working_memory, params: model.reply(working_memory), persona="Be brief."
+    )
+
+
+def has_picture(request):
+    return "image_url" in json.dumps(request["messages"])
+
+
+async def test_a_reply_is_spoken_as_it_comes_and_remembered(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "not-for-this-server")
+    soul = talking(LanguageModel(server.url))
+    events = heard(soul)
+    await say(soul, "hi")
+    assert [(e.kind, e.content) for e in events] == [
+        ("speaking", "Hello\n"),
+        ("speaking", "there"),
+        ("said", "Hello\nthere"),
+    ]
+    assert texts(soul)[-1] == "Hello\nthere"
+    (request,) = server.requests
+    assert (request["model"], request["messages"][0]["role"]) == ("tiny", "system")
+    assert not any(word in str(request["headers"]).lower() for word in ("not-for", "stainless"))
+
+
+async def test_requests_take_strict_turns_and_keep_to_the_budget(server):
+    roles = ["user"] * 500 + ["assistant", "system", "user", "user"]
+    memories = WorkingMemory(Memory(role, "word") for role in roles)
+    persona = Memory("system", "Be brief.")
+    await LanguageModel(server.url, context_tokens=27).reply(memories.with_region("core", persona))
+    messages = server.requests[0]["messages"]
+    assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
+    assert sum(message["content"].count("word") for message in messages) == 4
+
+
+@pytest.mark.parametrize(
+    ("local", "options", "sent"),
+    [
+        (True, {}, True),
+        (True, {"pictures": False}, False),
+        (False, {}, False),
+        (False, {"allow_remote": True}, True),
+    ],
+)
+async def test_pictures_leave_this_machine_only_by_a_setting(
+    server, monkeypatch, local, options, sent
+):
+    monkeypatch.setattr(endpoints, "_is_loopback", lambda host: local or host == "localhost")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    await LanguageModel(server.url, **options).reply(SHOWN)
+    assert has_picture(server.requests[0]) == sent
+    assert "a kite" in str(server.requests[0]["messages"])
+
+
+async def test_a_text_only_model_gets_captions(server):
+    server.answer = lambda request: 400 if has_picture(request) else "A kite."
+    model = LanguageModel(server.url)
+    for _ in range(2):
+        assert (await model.reply(SHOWN))[-1].content == "A kite."
+    assert [has_picture(request) for request in server.requests] == [True, False, False]
+
+
+class Count(pydantic.BaseModel):
+    kites: int
+
+
+async def test_a_structured_answer_survives_a_fence_a_slip_and_a_server_without_schemas(server):
+    answers = iter(['{"kites": "many"}', 'Sure!\n```json\n{"kites": 2}\n```'])
+    server.answer = lambda request: 400 if "response_format" in request else next(answers)
+    assert await LanguageModel(server.url).ask([], "How many?", Count) == Count(kites=2)
+
+
+async def test_an_appraisal_is_stamped_with_the_time_of_the_utterance(server):
+    server.answer = lambda request: '{"label": "Happy", "intensity": 0.9}'
+    model, said = (
+        LanguageModel(server.url),
+        Perception("said", 'A "job": "yes"', timestamp=START, person="ada"),
+    )
+    soul = Soul("N", listen)
+    await soul.perceive(said)
+    for utterance in (said, soul.working_memory.with_monologue("Wow")):
+        affect = await model.appraise(utterance)
+        assert (affect.label, affect.intensity, affect.at) == ("joy", 0.9, START)
+        assert (affect.utterance, affect.person) == (said.content, "ada")
+
+
+@pytest.mark.parametrize(
+    "answer", ['{"label": "smug", "intensity": 1}', '{"label": "joy", "intensity": 80}', "joy!"]
+)
+async def test_an_appraisal_gives_known_labels_only(server, answer):
+    server.answer = lambda request: answer
+    with pytest.raises(ModelError, match="does not fit"):
+        await LanguageModel(server.url).appraise("I got the job!")
+
+
+@pytest.mark.parametrize(
+    ("answer", "pause", "message"),
+    [
+        ("slow\n" * 200, 0.05, "did not finish within 1 s"),
+        (b"<html>", 0, "gave no answer"),
+        (b"data: {not json\n\n", 0, "nonsense"),
+        (b'data: {"choices": 7}\n\n', 0, "nonsense"),
+        (401, 0, "answered 401.*FLASHBULB_CHAT_KEY"),
+        (307, 0, "answered 307"),
+    ],
+    ids=lambda value: "",
+)
+async def test_a_failing_endpoint_leaves_working_memory_as_it_was(server, answer, pause, message):
+    soul = talking(LanguageModel(server.url, "tiny", timeout=1))
+    server.answer, server.pause = lambda request: answer, pause
+    with pytest.raises(ModelError, match=message):
+        await say(soul, "one")
+    server.answer, server.pause = lambda request: "Yes?", 0
+    await say(soul, "two")
+    assert texts(soul)[1:] == ["one", "two", "Yes?"]
+
+
+def test_chat_shows_what_was_kept_and_recalled(run, server, tmp_path):
+    felt = '{"label": "joy", "intensity": 0.9}'
+    server.answer = lambda request: felt if "response_format" in request else "Nice\x1b[2J!"
+    Image.fromarray(picture()).save(tmp_path / "view.png")
+    flags = "--person", "ada", "--endpoint", server.url, "--camera", tmp_path / "view.png"
+    typed = "I got the job!\n\nDo you remember the job?\nDo you remember Paris?\n"
+    lines = run("chat", *flags, typed=typed).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == [
+        "kept",
+        "Nice",
+        "kept",
+        "recalled",
+        "Nice",
+        "recalled",
+        "Nice",
+    ]
+    assert '"I got the job!"' in lines[2]
+    assert '"I got the job!"' in lines[3]
+    assert (lines[5], lines[6]) == ("  recalled nothing", "Nice [2J!")
+
+
+def test_chat_with_no_endpoint_says_how_to_start_one(run):
+    for flags in ([], ["--endpoint", f"http://127.0.0.1:{free_port()}/v1"]):
+        assert "ollama serve" in run("chat", "--person", "ada", *flags, status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def real_server(transformers, tmp_path_factory):
+    if not transformers.utils.import_utils.is_serve_available():
+        absent('transformers serve: pip install ".[reference]"')
+    port = free_port()
+    command = [Path(sys.executable).with_name("transformers"), "serve", SMALL_MODEL]
+    flags = ["--host", "127.0.0.1", "--port", port, "--device", "cpu", "--dtype", "float32"]
+    log = tmp_path_factory.mktemp("serve") / "log"
+    # One thread, since PyTorch's spin against those of a captioner.
+    with program([*command, *flags], port, log, OMP_NUM_THREADS="1"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+async def test_a_real_server(real_server):
+    soul = talking(LanguageModel(real_server, SMALL_MODEL, max_tokens=30, timeout=120))
+    events = heard(soul)
+    await say(soul, "What is the capital of France?")
+    assert len(events) > 2
+    assert events[-1].content.strip() == soul.working_memory[-1].content != ""
+
+
+def test_the_companion_example_remembers_across_runs(real_server, real_models, tmp_path):
+    command = ROOT / "examples/companion.py", real_server, SMALL_MODEL, tmp_path
+    first = python(*command, "Remember this: my cat is called Chelsea.", photo_path("cat"))
+    second = python(*command, "Do you remember my cat?")
+    assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
+    assert second.stdout.startswith("Pip:")
+    assert 'They said: "Remember this: my cat is called Chelsea."' in second.stdout
