@@ -32,6 +32,9 @@ def is_picture(value: object) -> bool:
 def read_picture(image: ImageLike, max_side: int = 16384, *, bgr: bool = False) -> Pixels:
     """A copy of the picture: upright, 8-bit sRGB, and no larger than `max_side`."""
     if isinstance(image, np.ndarray):
+        plain = image.dtype == np.uint8 and image.shape[2:] == (3,) and image.size
+        if plain and max(image.shape[:2]) <= max_side:  # a camera's frame, thirty times a second
+            return np.array(image[:, :, ::-1] if bgr else image, order="C")
         return _as_shown(_from_array(image, bgr), max_side)
     if isinstance(image, Image.Image):
         name = "The picture"

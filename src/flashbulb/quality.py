@@ -1,10 +1,10 @@
 """Whether a frame is usable, and which of two is the sharper."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from flashbulb.records import Flaw, Pixels
 
@@ -30,28 +30,34 @@ class Quality:
 
 
 def assess(image: Pixels) -> Quality:
-    picture = Image.fromarray(image)
-    small = picture.reduce(max(1, round(max(picture.size) / _WORKING_SIDE)))
-    grey = np.asarray(small.convert("L"), dtype=np.float32)
-    outline = np.asarray(small.resize((16, 16), Image.Resampling.BOX), dtype=np.float32)
+    import cv2
+
+    step = max(1, round(max(image.shape[:2]) / _WORKING_SIDE))
+    size = max(1, image.shape[1] // step), max(1, image.shape[0] // step)
+    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    outline = cv2.resize(small, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
     if np.count_nonzero(grey >= _DARK) < 0.01 * grey.size:
         return Quality("dark", 0.0, outline)
-    if grey.std() < _BLANK:
+    if cv2.meanStdDev(grey)[1].item() < _BLANK:
         return Quality("blank", 0.0, outline)
     # The worse direction counts, because motion blurs only along one.
-    sharpness = min(_sharpness(grey), _sharpness(grey.T))
+    sharpness = min(_sharpness(grey), _sharpness(cv2.transpose(grey)))
     return Quality("blurred" if sharpness < _BLURRED else None, sharpness, outline)
 
 
-def _sharpness(grey: NDArray[np.float32]) -> float:
+def _sharpness(grey: NDArray[Any]) -> float:
     """How much of the contrast between rows 6 apart is already there between rows 2 apart.
 
     A ratio does not depend on how busy the scene is. Sensor noise adds the same to every
     distance, so subtracting the contrast of neighbouring rows cancels it.
     """
+    import cv2
+
     if len(grey) <= 6:
         return 1.0
-    one, two, six = (float(np.square(grey[gap:] - grey[:-gap]).mean()) for gap in (1, 2, 6))
+    pairs = ((grey[gap:], grey[:-gap]) for gap in (1, 2, 6))
+    one, two, six = (cv2.norm(a, b, cv2.NORM_L2SQR) / a.size for a, b in pairs)
     if six <= 1.5 * one:  # all fine texture, or nothing to see in this direction
         return 1.0
     ratio = (two - one) / (six - one)
