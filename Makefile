@@ -9,7 +9,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint clean
+.PHONY: demo test eval lint clean
 .PRECIOUS: .venv-%/ready
 
 demo: .venv-demo/faces
@@ -24,6 +24,10 @@ demo: .venv-demo/faces
 
 test: .venv-test/ready
 	.venv-test/$(BIN)/python -m pytest $(ARGS)
+
+eval: .venv-test/ready
+	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }
+	.venv-test/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
 
 lint: .venv-lint/ready
 	.venv-lint/$(BIN)/ruff check

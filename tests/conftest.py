@@ -76,6 +76,7 @@ def run(monkeypatch, store):
         "SiglipEmbedder": FakeEmbedder,
         "SmolVlmCaptioner": FakeCaptioner,
         "MiniLmEncoder": FakeSentenceEncoder,
+        "Reranker": lambda: None,
         "load_face_model": lambda name: PatchFaces(),
     }.items():
         monkeypatch.setattr(choice, name, fake)
@@ -102,8 +103,8 @@ def data():
 @pytest.fixture(scope="session")
 def real_models():
     try:
-        for model in BUILT_IN.values():
-            cache.prepare(model)
+        for name in ("siglip", "minilm", "reranker", "smolvlm"):
+            cache.prepare(BUILT_IN[name])
     except ModelUnavailableError as error:
         absent(f"the built-in models ({error})")
 

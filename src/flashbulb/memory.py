@@ -23,6 +23,7 @@ from flashbulb.people.enrolment import Enrolment, Material
 from flashbulb.people.gallery import Gallery
 from flashbulb.people.roster import Roster
 from flashbulb.pictures import ImageLike, read_picture
+from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.recall.search import Search
 from flashbulb.records import (
     DEFAULT_SOURCE,
@@ -106,7 +107,7 @@ class SelectiveMemory:
         self._log = DecisionLog(store, scenes, int(config.limits.decision_log_mb * 1e6))
         self._events = Events()
         self._backlog = Backlog(store, scenes, models, self._events)
-        self._search = Search(store, scenes, models)
+        self._search = Search(store, scenes, models, self._zone)
         self._gallery = Gallery(config, store, models)
         self._roster = Roster(store, scenes, self._log)
         keeper = Keeper(config, store, scenes, models, self._backlog, self._events)
@@ -206,25 +207,35 @@ class SelectiveMemory:
         return self._capture.keep(frame, person, utterance, description)
 
     def recall(
-        self, person: str, question: str, *, limit: int = 3, now: datetime | None = None
+        self,
+        person: str,
+        question: str | ImageLike,
+        *,
+        limit: int = 3,
+        now: datetime | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        emotion: str | None = None,
+        scene_type: str | None = None,
+        min_confidence: float | None = None,
     ) -> list[Recollection]:
         """That person's scenes that fit the question, best first. Empty when none does.
 
-        `now` is when the question is asked. Scenes are matched by content alone, whatever it is.
+        A string is always words; a photo is a `Path`, bytes, a PIL image or an array. Times in the
+        words are read against `now`. By default a scene must be likelier than there being none;
+        `min_confidence` sets another bar, higher or lower.
         """
-        person = person_id(person)
-        to_utc(now, self._zone)
-        if not (asked := tidy(question, "question")):
-            raise InputError("The question is empty. Ask about something that was seen or said.")
-        if not isinstance(limit, int) or limit < 1:
-            raise InputError(f"The limit is {limit!r}. Give a whole number, 1 or more.")
+        person, asked = person_id(person), as_question(question, self._config.limits.image_side)
+        filters = Filters.of(since, until, emotion, scene_type, self._zone)
+        check_bounds(limit, min_confidence)
+        now = to_utc(now, self._zone)
         if not self._rules.enabled:
             return []
-        return self._search.ask(person, self._scenes.all(person), asked)[:limit]
+        return self._search.ask(person, asked, now, filters, limit, min_confidence)
 
     def scenes(self, person: str) -> list[Scene]:
         """That person's scenes, oldest first."""
-        return self._scenes.all(person_id(person))
+        return list(self._scenes.all(person_id(person)))
 
     def decisions(self, person: str) -> list[Decision]:
         """That person's decision log, kept and skipped, in the order made. Its size is bounded."""

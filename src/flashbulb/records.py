@@ -191,7 +191,9 @@ class Sighting:
 class Recollection:
     scene: Scene
     confidence: float
-    """From 0 to 1."""
+    """About how often a result like this one is the scene that was meant."""
+    why: tuple[str, ...] = ()
+    """What made it match, in plain words, the strongest first."""
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def test_a_hub_that_cannot_be_reached_names_the_cause_and_the_fix(tmp_path):
             NO_PROXY="127.0.0.1",
         )
     assert result.returncode == 1
-    assert "siglip   missing" in result.stdout
+    assert result.stdout.split()[:2] == ["siglip", "missing"]
     assert "Traceback" not in result.stderr
     assert "Cannot download" in result.stderr.splitlines()[-1]
     assert "FLASHBULB_MODELS" in result.stderr.splitlines()[-1]

@@ -7,7 +7,8 @@ from PIL import Image
 
 from flashbulb.demo.recording import PHOTOS, photo_path
 from flashbulb.models.base import unit
-from flashbulb.models.catalogue import SIGLIP, SMOLVLM
+from flashbulb.models.catalogue import MULTILINGUAL, RERANKER, SIGLIP, SMOLVLM
+from flashbulb.models.minilm import MiniLmEncoder, Reranker
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import MAX_TOKENS, PROMPT, SmolVlmCaptioner
 from flashbulb.pictures import read_picture
@@ -51,3 +52,20 @@ def test_the_caption_graphs_give_the_same_tokens(transformers):
         theirs = [t for t in answer[0, inputs["input_ids"].shape[1] :].tolist() if t != end]
         assert len(theirs) > 3
         assert list(islice(ours.tokens(photo), MAX_TOKENS)) == theirs, name
+
+
+def test_the_reranker(transformers):
+    model = pinned(transformers.AutoModelForSequenceClassification, RERANKER)
+    question, passages = "where is my sister", ["Ana lives in Lisbon, says my sister.", "It rains."]
+    pairs = pinned(transformers.AutoTokenizer, RERANKER)(
+        [question] * 2, passages, padding=True, return_tensors="pt"
+    )
+    theirs = model(**pairs).logits[:, 0].tolist()
+    assert Reranker().relevance(question, passages) == pytest.approx(theirs, abs=0.001)
+
+
+def test_the_multilingual_model(transformers):
+    text = "Ma sœur habite à Lisbonne. 你好"
+    tokens = pinned(transformers.AutoTokenizer, MULTILINGUAL)(text, return_tensors="pt")
+    theirs = pinned(transformers.AutoModel, MULTILINGUAL)(**tokens).last_hidden_state.mean(1)
+    assert MiniLmEncoder(multilingual=True).encode([text])[0] @ unit(theirs.detach()) >= 0.9999

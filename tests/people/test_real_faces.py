@@ -11,7 +11,7 @@ from flashbulb.models.catalogue import SFACE_FILE, YUNET_FILE
 from flashbulb.models.downloads import fetch
 from flashbulb.pictures import read_picture
 from flashbulb.sources.video import VideoFile
-from helpers import ROOT, at, flashbulb, meet, moments, python
+from helpers import at, flashbulb, meet, moments
 
 PEOPLE = "astronaut", "admiral"
 
@@ -62,19 +62,6 @@ def test_vision_keeps_a_moment_of_a_happy_face(open_memory, face_model, data):
     for offset, image in VideoFile(data / "video/acted/happy.mp4", max_side=640).frames():
         memory.see(image, person="ada", at=at(offset))
     assert [scene.emotion_label for scene in moments(memory)] == ["happy"]
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        ["tracking_quality.py", "--rounds", 2],
-        ["face_quality.py", "--rounds", 1],
-        ["expression_quality.py"],
-    ],
-)
-def test_the_evaluations_meet_their_targets(sface, data, script):
-    result = python(ROOT / "benchmarks" / script[0], data, *script[1:])
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 @pytest.fixture

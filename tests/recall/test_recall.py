@@ -1,10 +1,15 @@
 import base64
+import os
+from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from flashbulb import InputError, as_messages
+from flashbulb.recall import column
+from flashbulb.store import listing
 from flashbulb.testing import FakeEmbedder
-from helpers import at, picture
+from helpers import at, colour_of, picture, seconds, show
 
 
 @pytest.fixture
@@ -85,3 +90,162 @@ def test_as_messages(memory):
     assert base64.b64decode(encoded) == hits[0].scene.image_path.read_bytes()
     assert as_messages(hits, images=False) == [{"role": "user", "content": text["text"]}]
     assert as_messages([]) == []
+
+
+def answers(memory, question, **options):
+    return [seconds(hit.scene.at) for hit in memory.recall("ada", question, **options)]
+
+
+DAY = 86400
+
+
+@pytest.fixture
+def week(open_memory):
+    """A first meeting on day 0, and then a blue moment on each of three days."""
+    memory = open_memory()
+    show(memory, 0, 0, "green")
+    for day, label, words in (
+        (1, "joy", "a"),
+        (2, "sad", "b"),
+        (3, "anger", "Last month I sold my boat."),
+    ):
+        show(memory, day * DAY, day * DAY, "blue")
+        memory.feel(label, 0.9, utterance=words, at=at(day * DAY))
+    memory.finish()
+    return memory
+
+
+@pytest.mark.parametrize(
+    ("question", "days"),
+    [
+        ("the blue thing", [3, 2, 1]),
+        ("the blue thing I showed you yesterday", [3]),
+        ("the blue thing last Saturday", [2]),
+        ("the blue thing in February", []),
+        ("the green thing yesterday", []),
+        ("What did I show you on Friday?", [1]),
+        ("What happened last year?", []),
+        ("the first time I showed you the blue thing", [1, 2, 3]),
+        ("When did I last show you something blue?", [3, 2, 1]),
+        ("What was the first thing I showed you?", [1, 2, 3]),
+        ("Remember when I was upset?", [3, 2]),
+        ("When was I happy?", [1]),
+        ("Remember when I was scared?", []),
+        ("the boat I sold in March", [3]),
+        ("When did we first meet?", [0]),
+        ("What was I wearing the first time we met?", [0]),
+        ("my first time on a horse", []),
+        ("How are you today?", []),
+    ],
+)
+def test_time_order_and_feeling_are_read_from_the_question(week, question, days):
+    assert answers(week, question, now=at(4 * DAY)) == [day * DAY for day in days]
+
+
+def test_a_day_is_one_of_the_configured_zone(memory):
+    memory.keep("ada", picture("green"), at=datetime(2025, 4, 9, 22, 30, tzinfo=UTC))
+    now = datetime(2025, 4, 10, 12, tzinfo=UTC)
+    assert answers(memory, "green yesterday", now=now) == []
+    assert len(answers(memory, "green today", now=now)) == 1
+
+
+@pytest.mark.parametrize(
+    ("filters", "days"),
+    [
+        ({"since": at(2 * DAY)}, [3, 2]),
+        ({"until": at(2 * DAY)}, [2, 1]),
+        ({"emotion": "Sadness"}, [2]),
+        ({"scene_type": "first_meeting"}, []),
+        ({"min_confidence": 1}, []),
+    ],
+)
+def test_explicit_filters(week, filters, days):
+    assert answers(week, "blue", **filters) == [day * DAY for day in days]
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [{"since": at(9), "until": at(1)}, {"min_confidence": 50}, {"since": "today"}, {"emotion": 3}],
+)
+def test_bad_filters_are_refused(memory, filters):
+    with pytest.raises(InputError):
+        memory.recall("ada", "blue", **filters)
+
+
+def test_a_lower_bar_gives_weaker_results(memory):
+    assert len(answers(memory, "blue", min_confidence=0)) == 2
+
+
+def test_a_photo_works_as_the_question(memory):
+    assert answers(memory, picture("blue", seed=5)) == [60]
+    assert answers(memory, picture("green")) == []
+
+
+def test_each_result_says_why(week):
+    (hit,) = week.recall("ada", "my boats yesterday", now=at(4 * DAY))
+    assert hit.why == ("what was said fits (boats)", "it is of that time")
+    assert "the picture fits" in week.recall("ada", "blue")[0].why
+
+
+def test_a_very_long_question_is_cut(memory):
+    assert answers(memory, "the blue thing " * 100_000) == [60]
+
+
+def test_a_rebuild_tells_its_progress_and_resumes(memory, open_memory, monkeypatch, caplog):
+    class Interrupted(FakeEmbedder):
+        name, allowed, calls = "another", 3, 0
+
+        def embed_image(self, image):
+            self.calls += 1
+            if self.calls > self.allowed:
+                raise KeyboardInterrupt
+            return super().embed_image(image)
+
+    for seed in range(3):
+        memory.keep("ada", picture("green", seed))
+    monkeypatch.setattr(column, "_SAVE_EVERY", -1)
+    with caplog.at_level("INFO"), pytest.raises(KeyboardInterrupt):
+        open_memory(embedder=Interrupted()).recall("ada", "blue")
+    assert "Indexing ada: 3 of 5 pictures." in caplog.messages
+    embedder = Interrupted()
+    assert answers(open_memory(embedder=embedder), "blue") == [60]
+    assert embedder.calls == 2
+
+
+def test_the_index_stays_small_and_drops_what_no_scene_needs(memory, store):
+    for seed in range(40):
+        memory.keep("ada", picture("green", seed), at=at(100 + seed))
+        assert answers(memory, "green", limit=1) == [100 + seed]
+    for record in sorted(store.glob("ada/memorable_scenes/metadata/*"))[1:]:
+        record.unlink()
+    assert answers(memory, "green") == []
+    held = [len(np.load(file)["keys"]) for file in store.glob("ada/.flashbulb/index/*")]
+    assert held == [1, 1]  # one picture, and its caption
+
+
+def test_an_embedder_with_other_cosines_needs_no_calibration(memory, open_memory):
+    class Crowded(FakeEmbedder):
+        """Like CLIP, it puts unrelated things at 0.2 and a match at 0.35."""
+
+        name = "crowded"
+
+        def embed_image(self, image):
+            return [*0.15**0.5 * super().embed_text(colour_of(image)), 0.2**0.5, 0.65**0.5, 0]
+
+        def embed_text(self, text):
+            return [*0.15**0.5 * super().embed_text(text), 0.2**0.5, 0, 0.65**0.5]
+
+    other = open_memory(embedder=Crowded())
+    assert (answers(other, "blue"), answers(other, "green")) == ([60], [])
+
+
+def test_a_large_folder_is_not_read_again_until_it_changes(memory, store, monkeypatch):
+    monkeypatch.setattr(listing, "_LARGE", 1)
+    folder = store / "ada/memorable_scenes/metadata"
+    os.utime(folder, (1, 1))
+    assert len(memory.scenes("ada")) == 2
+    with monkeypatch.context() as patch:
+        patch.setattr(listing, "entries", lambda folder: pytest.fail("it was read"))
+        assert len(memory.scenes("ada")) == 2
+    next(folder.iterdir()).unlink()
+    assert len(memory.scenes("ada")) == 1

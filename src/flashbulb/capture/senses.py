@@ -68,12 +68,10 @@ class Senses:
         if shot.quality.flaw == "dark":
             return None
         try:
-            vector = self._keeper.embed(shot)
-            stored = self._search.picture_vectors(shot.person, vector.size)
+            return self._search.novelty(shot.person, self._keeper.embed(shot))
         except Exception as error:  # likewise
             self._warn_once("Novelty is not measured", error)
             return None
-        return max(0.0, 1 - float((stored @ vector).max())) if len(stored) else 1.0
 
     def _warn_once(self, consequence: str, error: Exception) -> None:
         if consequence not in self._warned:

@@ -7,7 +7,7 @@ from flashbulb.cli.output import note, say, say_json
 from flashbulb.config import load_config
 from flashbulb.errors import ModelError
 from flashbulb.models import cache, dlib_faces
-from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, SMOLVLM, YUNET_FILE
+from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, YUNET_FILE
 from flashbulb.models.face_choice import load_face_model, sface_is_here
 
 
@@ -28,16 +28,18 @@ def models(
     chosen = load_config(config, {"models.faces": faces}).models
     try:
         if not only_list:
-            _fetch(chosen.captioner == SMOLVLM.name and not no_captions, chosen.faces)
+            names = ["siglip", chosen.sentences, "none" if no_captions else chosen.captioner]
+            reranks = chosen.rerank and chosen.sentences == "minilm"
+            _fetch(names + ["reranker"] * reranks, chosen.faces)
     except ModelError:
         _report(as_json)
         raise
     _report(as_json)
 
 
-def _fetch(captions: bool, faces: str) -> None:
+def _fetch(names: list[str], faces: str) -> None:
     for model in BUILT_IN.values():
-        if captions or model is not SMOLVLM:
+        if model.name in names:
             cache.prepare(model)
     try:
         if faces != "none":
@@ -70,5 +72,5 @@ def _report(as_json: bool) -> None:
         return
     for row in report:
         size_shown = f"{row['download_mb']:4} MB" if row["download_mb"] else " " * 7
-        say("{name:8} {state:10} {job:17} {0}  {repo} ({licence})".format(size_shown, **row))
+        say("{name:12} {state:10} {job:17} {0}  {repo} ({licence})".format(size_shown, **row))
     note(f"Built graphs are in {cache.graphs_folder()}.")

@@ -80,6 +80,7 @@ def say_scene(scene: Scene, zone: tzinfo, lead: str = "") -> None:
 def say_recollections(hits: list[Recollection], zone: tzinfo) -> None:
     for hit in hits:
         say_scene(hit.scene, zone, f"{hit.confidence:4.0%}  ")
+        say(f"      because {', and '.join(hit.why)}")
     if not hits:
         say("I do not remember that.")
 

@@ -1,5 +1,7 @@
 """`flashbulb keep`, `recall`, `scenes` and `why`: one person's memories."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -62,22 +64,36 @@ def keep(
 
 @click.command()
 @click.argument("person")
-@click.argument("question")
+@click.argument("question", required=False)
+@click.option("--photo", metavar="FILE", type=Path, help="Ask with a photo, in place of QUESTION.")
 @click.option(
     "--limit", type=click.IntRange(1), default=3, metavar="N", help="At most this many. Default: 3."
 )
 @click.option("--now", metavar="TIME", help="When the question is asked. Default: now.")
+@click.option("--since", metavar="TIME", help="Only scenes from then on.")
+@click.option("--until", metavar="TIME", help="Only scenes up to then. A date includes that day.")
+@click.option("--emotion", metavar="LABEL", help="Only scenes with this emotion.")
+@click.option("--type", "scene_type", metavar="TYPE", help="Only moment, or first_meeting.")
+@click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Another bar for a result."
+)
 @options.embedder_option
 @options.common_options
 def recall(
-    person: str, question: str, limit: int, now: str | None, as_json: bool, **settings: Any
+    person: str, question: str | None, photo: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Find the scenes of PERSON that fit QUESTION, or say that none does."""
+    asked = photo if question is None else question
+    if asked is None or (photo and question is not None):
+        raise click.UsageError("Give either a QUESTION or --photo.")
+    settings = {name: given.pop(name) for name in ("store", "config", "embedder")}
     with SelectiveMemory(captions=False, **settings) as memory:
         zone = memory.config.zone
-        hits = memory.recall(
-            person, question, limit=limit, now=options.time_argument(now, "--now", zone)
-        )
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", given["until"] or ""):
+            given["until"] += "T23:59:59.999999"
+        for name in ("now", "since", "until"):
+            given[name] = options.time_argument(given[name], f"--{name}", zone)
+        hits = memory.recall(person, asked, **given)
         _note_if_unknown(memory, person)
         if not memory.config.selective_memory.enabled:
             note(f"Nothing is recalled: {OFF}.")

@@ -147,6 +147,10 @@ class ModelChoice(Section):
     """The model that embeds pictures."""
     captioner: Annotated[Literal["smolvlm", "endpoint", "none"], CHOICE] = "smolvlm"
     """The model that writes captions. `endpoint` uses `caption_endpoint`."""
+    sentences: Annotated[Literal["minilm", "multilingual"], CHOICE] = "minilm"
+    """The model that matches questions to words: for English, or for some fifty languages."""
+    rerank: bool = True
+    """Reread the best utterances with a second model. It is for `minilm` alone."""
     faces: Annotated[Literal["auto", "sface", "dlib", "none"], CHOICE] = "auto"
     """The face model. `auto` is SFace if its files can be had, else dlib if it is installed."""
 

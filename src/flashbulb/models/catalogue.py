@@ -91,6 +91,48 @@ MINILM = BuiltIn(
     ),
 )
 
+_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+_MULTILINGUAL = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
+_RERANKER_WEIGHTS = HubFile(
+    *_RERANKER,
+    "model.safetensors",
+    90_870_598,
+    "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+)
+_MULTILINGUAL_WEIGHTS = HubFile(
+    *_MULTILINGUAL,
+    "model.safetensors",
+    470_641_600,
+    "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+)
+RERANKER = BuiltIn(
+    "reranker",
+    "rereads answers",
+    "Apache-2.0",
+    HubFile(
+        *_RERANKER,
+        "tokenizer.json",
+        711_396,
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    ),
+    (Graph("reranker", 1, _RERANKER_WEIGHTS),),
+)
+MULTILINGUAL = BuiltIn(
+    "multilingual",
+    "embeds sentences",
+    "Apache-2.0",
+    HubFile(
+        *_MULTILINGUAL,
+        "tokenizer.json",
+        9_081_518,
+        "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    ),
+    (Graph("multilingual", 1, _MULTILINGUAL_WEIGHTS),),
+)
+
 # OpenCV's files are pinned by their hashes alone.
 YUNET_FILE = HubFile(
     "opencv/face_detection_yunet",
@@ -107,4 +149,4 @@ SFACE_FILE = HubFile(
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 )
 
-BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, SMOLVLM)}
+BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, RERANKER, SMOLVLM, MULTILINGUAL)}

@@ -9,7 +9,7 @@ from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, 
 from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.expressions import Expressions
 from flashbulb.models.face_choice import load_face_model
-from flashbulb.models.minilm import MiniLmEncoder
+from flashbulb.models.minilm import MiniLmEncoder, Reranker
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import SmolVlmCaptioner
 
@@ -47,7 +47,11 @@ class Models:
             self.captioner: Captioner | None = _checked(captioner, "captioner", "caption")
         else:
             self.captioner = _captioner(config)
-        encoder = MiniLmEncoder() if sentence_encoder is None else sentence_encoder
+        english = config.models.sentences == "minilm"
+        self.reranker = None
+        if (encoder := sentence_encoder) is None:
+            encoder = MiniLmEncoder() if english else MiniLmEncoder(multilingual=True)
+            self.reranker = Reranker() if english and config.models.rerank else None
         self.sentence_encoder = _checked(encoder, "sentence_encoder", "name", "encode")
 
     def prepare(self) -> None:

@@ -1,56 +1,158 @@
-"""The search index: vectors derived from a person's scenes, one blob for each model.
+"""The search index of one person: their scenes as rows, with vectors, words and times."""
 
-It is a cache. Whatever is missing or damaged is made again, and whatever no scene needs is dropped.
-"""
-
-import hashlib
-import io
 import logging
-from collections.abc import Callable, Sequence
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import tzinfo
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flashbulb.errors import StoreError
-from flashbulb.records import Vector
+from flashbulb.errors import InputError
+from flashbulb.models.base import unit
+from flashbulb.models.choice import Models
+from flashbulb.pictures import read_picture
+from flashbulb.recall.column import Column, fingerprint
+from flashbulb.recall.periods import find_period
+from flashbulb.recall.words import WordIndex
+from flashbulb.records import Scene, Vector
 from flashbulb.store.base import Store
 
 log = logging.getLogger(__name__)
 
+_FACTS = np.dtype(
+    [
+        ("at", "f8"),
+        ("told_from", "f8"),  # the time that the utterance speaks of, as in "last week I ..."
+        ("told_until", "f8"),
+        ("asking", "f4"),  # the share of the utterance that is questions
+        ("memorability", "f4"),
+        ("meeting", "?"),
+        ("kind", "U24"),
+        ("feeling", "U24"),
+    ]
+)
+_TIME_WORD = re.compile(r"last|ago|yesterday|\d|day|hier|derni|il y a|this ")  # a quick first look
 
-def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+def said(scene: Scene) -> str | None:
+    """A first meeting's words are ours, and not the person's."""
+    own = scene.scene_type == "first_meeting" and "first time we met" in (scene.utterance or "")
+    return None if own else scene.utterance
 
 
-def vectors(
-    store: Store,
-    person: str,
-    space: str,
-    keys: Sequence[str],
-    make: Callable[[str], Vector | None],
-) -> dict[str, Vector]:
-    """The vector of each key in the named space. `make` gives one that is not held yet."""
-    name = f"index/{fingerprint(space)}.npz"
-    held = _load(store.blob(person, name))
-    found = {}
-    for key in dict.fromkeys(keys):
-        vector = held[key] if key in held else make(key)
-        if vector is not None:
-            found[key] = vector
-    if found.keys() != held.keys():
-        buffer = io.BytesIO()
-        np.savez(buffer, space=space, keys=list(found), vectors=np.array(list(found.values())))
+class Index:
+    """Each part is brought up to date when it is needed. The caller holds `lock`."""
+
+    def __init__(self, store: Store, models: Models, person: str, zone: tzinfo) -> None:
+        self._store = store
+        self._models = models
+        self._person = person
+        self._zone = zone
+        self.lock = threading.Lock()
+        self.scenes: list[Scene] = []
+        self._listed: Sequence[Scene] = ()
+        self._columns: dict[tuple[str, int], Column] = {}
+        self._places: dict[tuple[str, int], NDArray[np.intp]] = {}
+        self._keys: dict[str, list[str | None]] = {"pictures": [], "captions": [], "utterances": []}
+        self._facts = np.zeros(0, _FACTS)
+        self.caption_words, self.utterance_words = WordIndex(), WordIndex()
+
+    def follow(self, listed: Sequence[Scene]) -> None:
+        """New scenes get new rows. Rows move only when a scene is removed or reworded."""
+        if listed is self._listed:
+            return
+        self._listed, by_id = listed, {scene.id: scene for scene in listed}
+        changed = [row for row, old in enumerate(self.scenes) if by_id.get(old.id) is not old]
+        if all(_only_gained(self.scenes[row], by_id.get(self.scenes[row].id)) for row in changed):
+            for row in changed:
+                old, self.scenes[row] = self.scenes[row], by_id[self.scenes[row].id]
+                self._keys["captions"][row] = _key(self.scenes[row].description)
+                if row < len(self._facts) and not old.description:
+                    self.caption_words.add(row, self.scenes[row].description)
+        else:
+            self.scenes, self._keys = [], {what: [] for what in self._keys}
+            self._facts = self._facts[:0]
+            self.caption_words, self.utterance_words = WordIndex(), WordIndex()
+        for scene in self.scenes:
+            del by_id[scene.id]
+        for scene in by_id.values():
+            # An id can come back with another picture, so the key holds more than the id.
+            picture = f"{scene.id} {scene.at} {scene.metadata.get('content_hash')}"
+            self._keys["pictures"].append(_key(picture if scene.has_picture else None))
+            self._keys["captions"].append(_key(scene.description))
+            self._keys["utterances"].append(_key(said(scene)))
+            self.scenes.append(scene)
+        self._places.clear()
+
+    @property
+    def facts(self) -> NDArray[np.void]:
+        """One record of `_FACTS` for each row. It brings the word indexes up to date too."""
+        if new := list(enumerate(self.scenes[len(self._facts) :], len(self._facts))):
+            for row, scene in new:
+                self.caption_words.add(row, scene.description)
+                self.utterance_words.add(row, said(scene))
+            more = np.array([self._facts_of(scene) for _, scene in new], _FACTS)
+            self._facts = np.concatenate([self._facts, more])
+        return self._facts
+
+    def cosines(self, what: str, vector: Vector) -> Vector:
+        """To each row's picture, caption or utterance. NaN where it has none."""
+        matrix, places = self.vectors(what, vector.size)
+        return np.append(matrix @ vector, np.float32("nan"))[places]
+
+    def vectors(self, what: str, size: int) -> tuple[Vector, NDArray[np.intp]]:
+        """A matrix, and each row's place in it."""
+        model = self._models.embedder if what == "pictures" else self._models.sentence_encoder
+        if (what, size) not in self._columns:
+            self._columns[what, size] = Column(self._store, self._person, what, model.name, size)
+        column = self._columns[what, size]
+        if (what, size) not in self._places:
+            scenes = dict(zip(self._keys[what], self.scenes, strict=True))
+            self._places[what, size] = column.sync(
+                self._keys[what], lambda key: self._make(what, scenes[key], size)
+            )
+        return column.matrix, self._places[what, size]
+
+    def _make(self, what: str, scene: Scene, size: int) -> Vector | None:
+        if what != "pictures":
+            text = scene.description if what == "captions" else said(scene)
+            return unit(self._models.sentence_encoder.encode([text or ""]))
+        embedder = self._models.embedder
+        if scene.embedding_model == embedder.name:
+            stored = self._store.vector(self._person, scene.id)
+            if stored is not None and stored.size == size and 0 < stored @ stored < 2:
+                return unit(stored)
         try:
-            with store.lock(person):
-                if person in store.people():  # their folder may have been removed meanwhile
-                    store.put_blob(person, name, buffer.getvalue())
-        except StoreError as error:  # a store that is read-only still answers, more slowly
-            log.warning("The search index was not saved. %s", error)
-    return found
+            return unit(embedder.embed_image(read_picture(scene.image_path, 1280)))
+        except InputError as error:
+            log.warning("%s is matched by its words alone. %s", scene.id, error)
+            return None
+
+    def _facts_of(self, scene: Scene) -> tuple[Any, ...]:
+        text = (said(scene) or "")[:2000].casefold()
+        told = _TIME_WORD.search(text) and find_period(text, scene.at.astimezone(self._zone))
+        span = (told[0].start.timestamp(), told[0].end.timestamp()) if told else (np.nan, np.nan)
+        asking = sum(len(s) for s in re.findall(r"[^.!?]+[.!?]*", text) if s.endswith("?"))
+        # "When I was upset" is about the person's own feeling, where that is known.
+        feeling = str(scene.metadata.get("user_label") or scene.emotion_label or "")
+        meeting = scene.scene_type == "first_meeting"
+        head = scene.at.timestamp(), *span, asking / max(1, len(text)), scene.memorability or 0
+        return *head, meeting, scene.scene_type, feeling.casefold()
 
 
-def _load(data: bytes | None) -> dict[str, Vector]:
-    try:
-        with np.load(io.BytesIO(data or b""), allow_pickle=False) as archive:
-            return dict(zip(archive["keys"].tolist(), archive["vectors"], strict=True))
-    except Exception:  # missing, or damaged in any way
-        return {}
+def _key(text: str | None) -> str | None:
+    return fingerprint(text) if text else None
+
+
+def _only_gained(old: Scene, new: Scene | None) -> bool:
+    """Whether the change is no more than a caption or a vector that has arrived."""
+    return (
+        new is not None
+        and old.description in (None, new.description)
+        and old.metadata.get("content_hash") == new.metadata.get("content_hash")
+        and replace(new, description=old.description, embedding_model=old.embedding_model) == old
+    )

@@ -1,37 +1,115 @@
-"""Separating what a question is about from the way in which it is asked."""
+"""Separating what a question is about from when, in what mood, and the way it is asked."""
 
 import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
+from flashbulb.recall.framing import unframed
+from flashbulb.recall.periods import Period, find_period
+from flashbulb.recall.words import FUNCTION_WORDS, word_set
 from flashbulb.text import words
 
-_LEAD_IN = re.compile(
-    r"^(?:(?:hey|hi|so|and|oh|ok|okay|please),? )*"
-    r"(?:(?:(?:do|did|don't|can|could) )?(?:you )?(?:still )?(?:remember|recall)\b[:,]? ?"
-    r"|(?:what|how) about |tell me about |remind me (?:of|about) |show me )?"
-    r"(?:this: |(?:the|that) (?:time|day) (?:when |with |that )?|when (?=i |we ))?"
-    r"(?:(?:what )?(?:did )?(?:i|we) (?:(?:told|tell|showed|show) you|saw|talked|said|say) "
-    r"(?:about )?)?",
+_LONGEST = 2000  # characters; the models read far less
+
+
+@dataclass(frozen=True)
+class Question:
+    topic: str = ""
+    """What it is about. Empty if it names only a time or a feeling."""
+    asked: str = ""
+    """The topic with its question word, where it has one, as in "where did I park"."""
+    period: Period | None = None
+    order: Literal["first", "last"] | None = None
+    feeling: str | None = None
+    """A key of `FEELINGS`."""
+    meeting: bool = False
+    """Whether it asks for the first meeting."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.topic or self.period or self.order or self.feeling or self.meeting)
+
+
+_JOY, _SADNESS, _ANGER = word_set("joy happy"), word_set("sadness sad"), word_set("anger angry")
+_FEAR, _SURPRISE = word_set("fear fearful"), word_set("surprise surprised")
+_DISGUST = word_set("disgust disgusted contempt")
+FEELINGS = {
+    word: labels
+    for names, labels in {
+        "happy glad excited delighted thrilled cheerful joyful pleased laughing smiling good "
+        "heureux heureuse content contente": _JOY,
+        "sad unhappy down depressed miserable crying heartbroken low triste": _SADNESS,
+        "angry mad furious annoyed cross frustrated irritated fâché fâchée énervé énervée": _ANGER,
+        "afraid scared frightened worried anxious nervous terrified inquiet inquiète": _FEAR,
+        "surprised amazed shocked astonished startled surpris": _SURPRISE,
+        "disgusted revolted dégoûté dégoûtée": _DISGUST,
+        "upset distressed bad contrarié contrariée": _SADNESS | _ANGER | _FEAR | _DISGUST,
+    }.items()
+    for word in names.split()
+} | {
+    label: group
+    for group in (_JOY, _SADNESS, _ANGER, _FEAR, _SURPRISE, _DISGUST)
+    for label in group
+}
+_FEELING = re.compile(
+    r"\b(?:(?:i|we|you) (?:was|were|felt|got|looked|seemed)|(?:was|were) (?:i|we)"
+    r"|(?:made|saw|see) me|(?:i|we) (?:feel|get|look)|j'étais)"
+    r"(?: (?:so|very|really|quite|a bit|feeling|last|très|si))*"
+    rf" (?P<word>{'|'.join(FEELINGS)})\b"
 )
-_TAIL = re.compile(r" (?:that )?(?:i|we) (?:(?:told|showed) you|saw|mentioned|talked)(?: about)?$")
+_MEETING = re.compile(
+    r"\b(?:we|you and i) (?:first |ever )?(?:met|meet)\b(?! (?:the|a|an|my|your|that|with|up))"
+    r"|\b(?:first (?:met|meet|saw|see) (?:me|you|each other)|(?:i|you) (?:met|meet) (?:me|you))\b"
+    r"|\bfirst time (?:that )?(?:you saw me|i saw you|we saw each other"
+    r"|we spoke|we talked)\b(?= ?$)"
+    r"|\bour (?:very )?first (?:meeting|encounter|day together)\b|^(?:the )?first meeting$"
+    r"|\bknown (?:each other|me)\b|\bnotre première rencontre\b|\bnous (?:sommes )?rencontrés\b"
+)
+_ORDER = re.compile(
+    r"\b(?:for )?(?:the )?(?:very )?(?:(?P<first>first|earliest|première)"
+    r"|last|latest|most recent|dernière) (?:time|thing|fois)\b"
+    r"|\b(?P<who>i|we|you) (?:(?P<early>first)|last)\b(?= \w)|\bmost recently\b"
+)
+
+_CHAT = word_set(
+    "hi hello hey hiya howdy yo bye goodbye cheers thanks thank welcome please sorry ok okay "
+    "yes yeah yep no nope sure fine good great nice cool lovely awesome alright right well wow oh "
+    "ah hm hmm um uh haha lol morning afternoon evening night day today later soon see meet going "
+    "goes new care take talk how's lot sounds mind never problem worries excuse name hear feeling "
+    "makes sense understand agree bonjour salut bonsoir merci beaucoup oui non ça va comment allez "
+    "revoir bien d'accord"
+)
 
 
-_FUNCTION_WORDS = frozenset(
-    words(
-        "a about again all am an and any are as at be been but by can could did do does for from "
-        "had has have he hello her hey hi him his how i i'm if in is it it's its me my no not of "
-        "oh ok okay on or our please she so some thank thanks that the their them there they this "
-        "to us was we were what what's when where which who why will with would yes you your"
+def understand(text: str, now: datetime) -> Question:
+    """`now` is in the zone in which the question's times are meant."""
+    text = " ".join(text[:_LONGEST].casefold().replace("\u2019", "'").split()).strip("?!. ")
+    if _is_small_talk(text):
+        return Question()
+    if _MEETING.search(text):
+        return Question(meeting=True)
+    period, undated = find_period(text, now) or (None, text)
+    order = _ORDER.search(undated)
+    rest = _ORDER.sub(lambda match: match["who"] or " ", undated)
+    feeling = _FEELING.search(rest)
+    # With a subject, the feeling stays part of it: "what was I excited about in the move?"
+    topic, asked = unframed(rest) if unframed(_FEELING.sub(" ", rest))[0] else ("", "")
+    return Question(
+        topic,
+        asked,
+        period,
+        None if order is None else "first" if order["first"] or order["early"] else "last",
+        feeling["word"] if feeling else None,
     )
-)
 
 
-def content_words(text: str) -> set[str]:
-    """The words that carry a subject, without a plural or possessive ending."""
-    return {re.sub(r"'?s$", "", word) for word in words(text) if word not in _FUNCTION_WORDS}
-
-
-def subject(question: str) -> str:
-    """Empty when nothing is left. Around a subject, the asking costs a third of its match."""
-    text = " ".join(question.casefold().replace("\u2019", "'").split()).rstrip("?!. ")
-    text = _TAIL.sub("", _LEAD_IN.sub("", text))
-    return text if content_words(text) else ""
+def _is_small_talk(text: str) -> bool:
+    spoken = words(text)
+    past = {"did", "first"} | (set() if spoken[:1] in (["how"], ["that"]) else {"was", "were"})
+    if past & set(spoken):  # "what did we see today?", but not "how was your day?"
+        return False
+    content = [word for word in spoken if word not in FUNCTION_WORDS]
+    # One more word after a greeting is a name: "good morning, Nadine".
+    named = len(content) > 1 and bool(re.search(r"(?:,|\b(?:hi|hello|hey|thanks|bye)) \w+$", text))
+    return all(word in _CHAT for word in (content[:-1] if named else content))

@@ -1,39 +1,142 @@
-"""From each channel's cosine to one confidence for a scene. Pure arithmetic."""
+"""From a question's cosines to the odds that each scene is what it asks for. Pure arithmetic.
 
+Picture, caption and utterance have cosines on different scales, which is why fixed weights fail.
+Each is turned into log odds against "nothing like this happened", and then the odds are added.
+"""
+
+import json
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-Scores = NDArray[np.float64]
+from flashbulb.records import Vector
 
-LEAST_CONFIDENCE = 0.5
+Mask = NDArray[np.bool_]
+Weights = Mapping[str, Mapping[str, float]]
+Terms = dict[str, Vector | float]
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+# The mean cosine of a question to unrelated scenes, and the most that still counts as unrelated.
+PICTURE_BACKGROUND, UTTERANCE_BACKGROUND = (-0.03, 0.02), (0.1, 0.25)
+_IMAGINED = 5  # unrelated scenes, so that a history of one has a background too
+# Past this many, scenes repeat each other more than they compete.
+_MOST_RIVALS = 1000
+_USUAL_CAPTION = 0.5  # a true caption's cosine: above it supports the picture, below it does not
 
 
 @dataclass(frozen=True)
-class Curve:
-    """A logistic curve. The channels' cosines have different scales, and cannot simply be added."""
+class Signals:
+    """One value for each scene. A cosine is NaN where the scene lacks that part."""
 
-    midpoint: float
-    width: float
-
-    def __call__(self, cosines: Scores) -> Scores:
-        """A scene that lacks the channel has NaN there, and gets 0."""
-        return np.nan_to_num(0.5 + 0.5 * np.tanh((cosines - self.midpoint) / (2 * self.width)))
-
-
-SIGLIP = Curve(0.07, 0.012)
-OTHER_EMBEDDER = Curve(0.27, 0.02)  # where CLIP and its like put a match
-CAPTION = Curve(0.58, 0.07)
-UTTERANCE = Curve(0.45, 0.07)
-_ALL_WORDS = 0.6
-
-
-def word_match(asked: set[str], found: set[str]) -> float:
-    """A sentence vector loses a short subject in a long sentence, where its words still stand."""
-    return _ALL_WORDS * (len(asked & found) / len(asked)) ** 3
+    picture: Vector
+    caption: Vector
+    caption_words: Vector
+    utterance: Vector
+    utterance_words: Vector
+    asking: Vector
+    seen: Mask
+    """Whether the filters allow its picture and caption to answer."""
+    said: Mask
+    """Likewise its utterance, which may tell of an earlier time."""
+    length: int
+    """The content words in the question. A long one has higher cosines, right or wrong."""
+    relevance: Vector | None = None
+    """The reranker's score, where it was asked."""
 
 
-def confidences(*channels: Scores) -> Scores:
-    """Any one channel can carry a scene, and agreement adds to it."""
-    return np.asarray(1 - np.prod(1 - np.array(channels), axis=0))
+@cache
+def shipped_weights() -> Weights:
+    return dict(json.loads(WEIGHTS_FILE.read_bytes()))
+
+
+def terms(signals: Signals) -> dict[str, tuple[Terms, Mask]]:
+    """For each channel, what its weights multiply, and the scenes that it can speak for."""
+    s = signals
+    common: Terms = {
+        "bias": 1.0,
+        "length": math.log1p(min(s.length, 12)),
+        "rivals": math.log(min(max(int(np.count_nonzero(s.said)), 1), _MOST_RIVALS)),
+    }
+    no_caption = np.isnan(s.caption)
+    picture: Terms = {
+        "cosine": s.picture,
+        "contrast": s.picture - _background(s.picture, *PICTURE_BACKGROUND),
+        "caption": np.where(no_caption, np.float32(0), s.caption - np.float32(_USUAL_CAPTION)),
+        "no_caption": no_caption.astype(np.float32),
+    }
+    caption: Terms = {
+        "cosine": s.caption,
+        "words": s.caption_words,
+        "all_words": s.caption_words**4,
+    }
+    talk: Terms = {
+        "cosine": s.utterance,
+        "contrast": s.utterance - _background(s.utterance, *UTTERANCE_BACKGROUND),
+        "words": s.utterance_words,
+        "asking": s.asking,
+    }
+    channels = {
+        "picture": (picture | common, s.seen & ~np.isnan(s.picture)),
+        "caption": (caption | common, s.seen & ~no_caption),
+    }
+    if s.relevance is None:
+        return channels | {"utterance": (talk | common, s.said & ~np.isnan(s.utterance))}
+    reranked = talk | common | {"relevance": s.relevance}
+    return channels | {"reranked": (reranked, s.said & ~np.isnan(s.relevance))}
+
+
+def odds(signals: Signals, weights: Weights) -> dict[str, Vector]:
+    """Each channel's odds for each scene. At 1, it is as likely the answer as there is none."""
+    found = {}
+    for channel, (values, present) in terms(signals).items():
+        logs = np.zeros(len(present), np.float32)
+        for name, value in values.items():
+            logs += np.float32(weights[channel][name]) * value
+        found[channel] = np.where(present, np.exp(np.minimum(logs, 30)), np.float32(0))
+    return found
+
+
+def confidence(own: float, best: float, weights: Weights) -> float:
+    """How often a scene with these odds, beside one with the best odds, is the right one.
+
+    The odds alone overstate that among look-alikes, and a share of all odds would understate it
+    for a thing that was seen twice.
+    """
+    fitted, own = weights["confidence"], max(own, 1e-9)
+    logit = (
+        fitted["bias"]
+        + fitted["odds"] * math.log(own)
+        + fitted["gap"] * math.log(own / max(best, own))
+    )
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def shortlist(signals: Signals, count: int) -> NDArray[np.intp]:
+    """The scenes whose utterances are worth a reranker's time."""
+    promise = signals.utterance + np.float32(0.25) * signals.utterance_words
+    return best_rows(np.where(signals.said & (promise > 0.18), promise, 0), count)
+
+
+def best_rows(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+    """Of the scores above 0, the highest, highest first; of equal ones, the later rows."""
+    rows = np.flatnonzero(scores > 0)
+    if len(rows) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    return rows[np.argsort(scores[rows], kind="stable")[::-1][:count]]
+
+
+def photo_odds(cosines: Vector) -> Vector:
+    """For a photo as the question. Unrelated pictures lie near 0.5, two views past 0.8."""
+    return np.asarray(np.nan_to_num(np.exp((cosines - 0.8) / 0.025)), np.float32)
+
+
+def _background(cosines: Vector, usual: float, most: float) -> np.float32:
+    present = cosines[~np.isnan(cosines)]
+    mean = (float(present.sum()) + _IMAGINED * usual) / (len(present) + _IMAGINED)
+    return np.float32(min(mean, most))

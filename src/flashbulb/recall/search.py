@@ -1,121 +1,206 @@
-"""Answering a question from one person's scenes: their pictures, captions and utterances."""
+"""Answering a question from one person's scenes."""
 
 import logging
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 
 import numpy as np
 
-from flashbulb.errors import InputError
+from flashbulb.errors import ModelUnavailableError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
-from flashbulb.models.siglip import SiglipEmbedder
-from flashbulb.pictures import read_picture
-from flashbulb.recall import index, ranking
-from flashbulb.recall.question import content_words, subject
-from flashbulb.records import Recollection, Scene, Vector
+from flashbulb.recall import ranking
+from flashbulb.recall.filters import Filters, allowed, felt
+from flashbulb.recall.index import Index, said
+from flashbulb.recall.question import Question, understand
+from flashbulb.recall.ranking import Mask, Signals, Weights
+from flashbulb.recall.reasons import reasons
+from flashbulb.recall.scales import Scales
+from flashbulb.recall.words import stems
+from flashbulb.records import Pixels, Recollection, Vector
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader
 
 log = logging.getLogger(__name__)
 
-# A first meeting shows the same view as the moments after it, and is seldom the one that is meant.
-_FIRST_MEETING_WEIGHT = 0.9
+SHORTLIST = 8
+_PEOPLE_HELD, _SCENES_HELD = 32, 150_000
+_UNLIKELY = 0.1  # of the odds: for a first meeting, and for a scene with another feeling
+_SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
+
+
+@dataclass(frozen=True)
+class Encoded:
+    question: Question
+    picture: Vector
+    sentence: Vector
+    stems: frozenset[str]
 
 
 class Search:
-    def __init__(self, store: Store, scenes: SceneReader, models: Models) -> None:
-        self._scenes = scenes
-        self._matrices: dict[str, tuple[list[Scene], Vector]] = {}
+    def __init__(self, store: Store, scenes: SceneReader, models: Models, zone: tzinfo) -> None:
         self._store = store
+        self._scenes = scenes
         self._models = models
+        self._zone = zone
+        self._scales = Scales(models)
+        self._indexes: dict[str, Index] = {}
+        self._lock = threading.Lock()
+        self.weights: Weights = ranking.shipped_weights()
 
-    def ask(self, person: str, scenes: Sequence[Scene], question: str) -> list[Recollection]:
-        """Every scene that fits, best first, and the newer of two that fit equally."""
-        topic = subject(question)
-        if not topic or not scenes:
+    def ask(
+        self,
+        person: str,
+        asked: str | Pixels,
+        now: datetime,
+        filters: Filters,
+        limit: int,
+        least: float | None,
+    ) -> list[Recollection]:
+        """Best first. With no `least` confidence, a scene must be likelier than no answer."""
+        question = understand(asked, now.astimezone(self._zone)) if isinstance(asked, str) else None
+        if (question and question.is_empty) or not self._scenes.all(person):
             return []
-        weight = np.array(
-            [_FIRST_MEETING_WEIGHT if s.scene_type == "first_meeting" else 1 for s in scenes]
+        with self.index(person) as index:
+            if not isinstance(asked, str):
+                return self._by_photo(index, asked, filters, limit, least)
+            assert question
+            if not question.topic:
+                if (found := _by_rule(index, question, filters, limit)) or not question.feeling:
+                    return found
+                # No scene has that label, but they may have said so.
+                words = f"i am {question.feeling}"
+                question = replace(question, topic=words, asked=words, feeling=None)
+                return self.rank(index, self.encode(question), filters, limit, least, seen=False)
+            return self.rank(index, self.encode(question), filters, limit, least)
+
+    def novelty(self, person: str, vector: Vector) -> float:
+        """The least 1 - cosine to that person's pictures, and 1 if there are none."""
+        with self.index(person) as index:
+            stored = index.vectors("pictures", vector.size)[0]
+            return max(0.0, 1 - float((stored @ vector).max())) if len(stored) else 1.0
+
+    @contextmanager
+    def index(self, person: str) -> Iterator[Index]:
+        with self._lock:
+            held = self._indexes
+            index = held.pop(person, None) or Index(self._store, self._models, person, self._zone)
+            while (
+                len(held) >= _PEOPLE_HELD
+                or sum(len(i.scenes) for i in held.values()) > _SCENES_HELD
+            ):
+                del held[next(iter(held))]
+            held[person] = index
+        with index.lock:
+            index.follow(self._scenes.all(person))
+            yield index
+
+    def encode(self, question: Question) -> Encoded:
+        picture = unit(self._models.embedder.embed_text(f"a photo of {question.topic}."))
+        sentence = unit(self._models.sentence_encoder.encode([question.asked]))
+        return Encoded(question, picture, sentence, frozenset(stems(question.topic)))
+
+    def signals(self, index: Index, encoded: Encoded, filters: Filters) -> Signals:
+        seen, told = allowed(index, filters, encoded.question)
+        return Signals(
+            picture=self._scales.picture(index.cosines("pictures", encoded.picture), index),
+            caption=self._scales.sentence(index.cosines("captions", encoded.sentence)),
+            caption_words=index.caption_words.shares(encoded.stems, len(seen)),
+            utterance=self._scales.sentence(index.cosines("utterances", encoded.sentence)),
+            utterance_words=index.utterance_words.shares(encoded.stems, len(seen)),
+            asking=index.facts["asking"],
+            seen=seen,
+            said=told,
+            length=len(encoded.stems),
         )
-        caption, utterance = self._sentence_cosines(person, scenes, topic)
-        asked = content_words(topic)
-        scores = ranking.confidences(
-            weight * self._picture_matches(person, scenes, topic),
-            weight * ranking.CAPTION(caption),
-            ranking.UTTERANCE(utterance),
-            weight * np.array([ranking.word_match(asked, _words_of(scene)) for scene in scenes]),
-        )
+
+    def rank(
+        self,
+        index: Index,
+        encoded: Encoded,
+        filters: Filters,
+        limit: int,
+        least: float | None,
+        *,
+        seen: bool = True,
+    ) -> list[Recollection]:
+        question, facts = encoded.question, index.facts
+        signals = self.signals(index, encoded, filters)
+        if not seen:
+            signals = replace(signals, seen=np.zeros_like(signals.seen))
+        if not question.order:  # the first time may be on no shortlist
+            signals = self._reranked(index, question, signals, max(SHORTLIST, min(limit, 50)))
+        channels = ranking.odds(signals, self.weights)
+        odds = np.sum(list(channels.values()), axis=0)
+        if question.feeling:
+            odds[~felt(index, question.feeling) & (facts["feeling"] != "")] *= _UNLIKELY
+        if not filters.scene_type:
+            # A first meeting shows the same view as the moments after it, and is seldom meant.
+            others = (odds[~facts["meeting"]] >= 1).any()
+            odds[facts["meeting"]] *= 0 if others else _UNLIKELY
+        best = float(odds.max(initial=0))
+        if least is None:
+            odds[odds < 1] = 0
+        if question.order:
+            rows = _in_order(index, (odds > 0) & (odds >= _SAME_THING * best), question, limit)
+        else:
+            rows = ranking.best_rows(odds, limit).tolist()
+        hits = []
+        for row in rows:
+            own, scene = float(odds[row]), index.scenes[row]
+            sure = ranking.confidence(own, own if question.order else best, self.weights)
+            shares = {name: float(values[row]) for name, values in channels.items()}
+            hits.append(Recollection(scene, sure, reasons(scene, question, shares)))
+        return [hit for hit in hits if hit.confidence >= (least or 0)]
+
+    def _reranked(self, index: Index, question: Question, signals: Signals, count: int) -> Signals:
+        if (reranker := self._models.reranker) is None:
+            return signals
+        rows = ranking.shortlist(signals, count)
+        relevance = np.full(len(signals.said), np.nan, np.float32)
+        try:
+            texts = [said(index.scenes[row]) or "" for row in rows]
+            relevance[rows] = reranker.relevance(question.asked, texts)
+        except ModelUnavailableError as error:
+            log.warning("Recall goes on without its reranker. %s", error)
+            self._models.reranker = None
+            return signals
+        return replace(signals, relevance=relevance)
+
+    def _by_photo(
+        self, index: Index, photo: Pixels, filters: Filters, limit: int, least: float | None
+    ) -> list[Recollection]:
+        cosines = index.cosines("pictures", unit(self._models.embedder.embed_image(photo)))
+        odds = ranking.photo_odds(cosines) * allowed(index, filters, Question())[0]
         hits = [
-            Recollection(scene, float(score))
-            for scene, score in zip(scenes, scores, strict=True)
-            if score >= ranking.LEAST_CONFIDENCE
+            Recollection(
+                index.scenes[row],
+                float(odds[row] / (1 + odds[row])),
+                ("the picture is like the photo",),
+            )
+            for row in ranking.best_rows(odds, limit)
         ]
-        return sorted(hits, key=lambda hit: (hit.confidence, hit.scene.at), reverse=True)
-
-    def picture_vectors(self, person: str, size: int) -> Vector:
-        """A row for each of their scenes that has a picture, held until those scenes change."""
-        scenes = self._scenes.all(person)
-        held = self._matrices.pop(person, None)
-        if held is None or held[0] != scenes:
-            vectors = self._pictures(person, scenes, size)[0]
-            held = scenes, np.array(list(vectors.values()), np.float32).reshape(-1, size)
-        self._matrices = dict(list(self._matrices.items())[-7:]) | {person: held}
-        return held[1]
-
-    def _picture_matches(self, person: str, scenes: Sequence[Scene], topic: str) -> ranking.Scores:
-        embedder = self._models.embedder
-        asked = unit(embedder.embed_text(topic))
-        curve = ranking.SIGLIP if embedder.name == SiglipEmbedder.name else ranking.OTHER_EMBEDDER
-        return curve(_cosines(asked, *self._pictures(person, scenes, asked.size)))
-
-    def _pictures(
-        self, person: str, scenes: Sequence[Scene], size: int
-    ) -> tuple[dict[str, Vector], list[str]]:
-        embedder = self._models.embedder
-        # An id can come back with another picture, so the key holds more than the id.
-        keys = [
-            index.fingerprint(f"{s.id} {s.at} {s.metadata.get('content_hash')}") for s in scenes
-        ]
-        visible = {key: scene for key, scene in zip(keys, scenes, strict=True) if scene.has_picture}
-
-        def make(key: str) -> Vector | None:
-            scene = visible[key]
-            if scene.embedding_model == embedder.name:
-                stored = self._store.vector(person, scene.id)
-                if stored is not None and stored.size == size and 0 < stored @ stored < 2:
-                    return unit(stored)
-            try:
-                return unit(embedder.embed_image(read_picture(scene.image_path)))
-            except InputError as error:
-                log.warning("%s is matched by its words alone. %s", scene.id, error)
-                return None
-
-        space = f"pictures {embedder.name} {size}"
-        return index.vectors(self._store, person, space, list(visible), make), keys
-
-    def _sentence_cosines(
-        self, person: str, scenes: Sequence[Scene], topic: str
-    ) -> tuple[ranking.Scores, ranking.Scores]:
-        encoder = self._models.sentence_encoder
-        sentences = [scene.description for scene in scenes] + [scene.utterance for scene in scenes]
-        keys = [index.fingerprint(sentence or "") for sentence in sentences]
-        by_key = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if sentence}
-        asked = unit(encoder.encode([topic]))
-        space = f"sentences {encoder.name} {asked.size}"
-        held = index.vectors(
-            self._store,
-            person,
-            space,
-            list(by_key),
-            lambda key: unit(encoder.encode([by_key[key]])),
-        )
-        cosines = _cosines(asked, held, keys)
-        return cosines[: len(scenes)], cosines[len(scenes) :]
+        return [hit for hit in hits if hit.confidence >= (0.5 if least is None else least)]
 
 
-def _words_of(scene: Scene) -> set[str]:
-    return content_words(f"{scene.description or ''} {scene.utterance or ''}")
+def _by_rule(index: Index, question: Question, filters: Filters, limit: int) -> list[Recollection]:
+    """A question with no subject is answered by its time, its feeling or its kind, exactly."""
+    mask = allowed(index, filters, question)[0]
+    if question.meeting or not filters.scene_type:
+        mask = mask & (index.facts["meeting"] == question.meeting)
+    if question.feeling:
+        mask = mask & felt(index, question.feeling)
+    scenes = [index.scenes[row] for row in _in_order(index, mask, question, limit)]
+    return [Recollection(scene, 1.0, reasons(scene, question, {})) for scene in scenes]
 
 
-def _cosines(asked: Vector, held: dict[str, Vector], keys: Sequence[str]) -> ranking.Scores:
-    return np.array([held[key] @ asked if key in held else np.nan for key in keys], np.float64)
+def _in_order(index: Index, mask: Mask, question: Question, limit: int) -> list[int]:
+    """The first or the last, if that was asked; else the most memorable, and then the newest."""
+    rows = np.flatnonzero(mask)
+    facts = index.facts[rows]
+    time = facts["at"] if question.order == "first" or question.meeting else -facts["at"]
+    order = np.argsort(time) if question.order else np.lexsort((time, -facts["memorability"]))
+    return list(rows[order[:limit]].tolist())

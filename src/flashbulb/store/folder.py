@@ -27,6 +27,7 @@ from flashbulb.store.files import (
     write_atomically,
     write_json,
 )
+from flashbulb.store.listing import entries, scan
 
 log = logging.getLogger(__name__)
 
@@ -116,18 +117,9 @@ class FolderStore:
         return True
 
     def changes(self, person: str, since: object = None) -> Changes:
-        before = since if isinstance(since, dict) else {}
-        stamps = {}
         # By the listing, since a case-blind file system would give Ada the folder of ada.
-        if folder := self._folders().get(person):
-            for entry in _entries(folder / _SCENES / "metadata"):
-                if entry.name.endswith(_RECORD_SUFFIX):
-                    with suppress(FileNotFoundError):
-                        info = entry.stat()
-                        stamp = info.st_mtime_ns, info.st_size, info.st_ino
-                        stamps[entry.name.removesuffix(_RECORD_SUFFIX)] = stamp
-        written = [scene for scene, stamp in stamps.items() if before.get(scene) != stamp]
-        return Changes(written, [scene for scene in before if scene not in stamps], stamps)
+        folder = self._folders().get(person)
+        return scan(folder and folder / _SCENES / "metadata", _RECORD_SUFFIX, since)
 
     def record(self, person: str, scene_id: str) -> Record | None:
         path = self._record_path(person, scene_id)
@@ -166,8 +158,8 @@ class FolderStore:
             remove(path_of(person, scene_id))
 
     def blobs(self, person: str, folder: str) -> list[str]:
-        entries = _entries(self._blob_path(person, folder))
-        return sorted(f"{folder}/{entry.name}" for entry in entries if entry.is_file())
+        found = entries(self._blob_path(person, folder))
+        return sorted(f"{folder}/{entry.name}" for entry in found if entry.is_file())
 
     def blob(self, person: str, name: str) -> bytes | None:
         return read_bytes(self._blob_path(person, name))
@@ -200,7 +192,7 @@ class FolderStore:
                 file.write(line)
 
     def _folders(self) -> dict[str, Path]:
-        folders = (entry for entry in _entries(self.root) if entry.is_dir())
+        folders = (entry for entry in entries(self.root) if entry.is_dir())
         return {unicodedata.normalize("NFC", entry.name): Path(entry) for entry in folders}
 
     def _folder(self, person: str) -> Path:
@@ -221,12 +213,3 @@ class FolderStore:
     def _log_paths(self, person: str, name: str) -> tuple[Path, Path]:
         folder = self._folder(person) / _OURS
         return folder / f"{name}.older.jsonl", folder / f"{name}.jsonl"
-
-
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    with store_errors("read", folder):
-        try:
-            with os.scandir(folder) as entries:
-                return [entry for entry in entries if not entry.name.startswith(".")]
-        except FileNotFoundError:
-            return []

@@ -22,6 +22,7 @@ _PEOPLE_HELD = 32
 class _Listing:
     cursor: object = None
     scenes: dict[str, Scene] = field(default_factory=dict)
+    ordered: tuple[Scene, ...] = ()
 
 
 class SceneReader:
@@ -33,8 +34,8 @@ class SceneReader:
         self._listings: dict[str, _Listing] = {}
         self._lock = threading.Lock()
 
-    def all(self, person: str) -> list[Scene]:
-        """Oldest first."""
+    def all(self, person: str) -> tuple[Scene, ...]:
+        """Oldest first. It is the same object for as long as nothing changes."""
         with self._lock:
             listing = self._listings.pop(person, None) or _Listing()
             changes = self._store.changes(person, listing.cursor)
@@ -43,11 +44,13 @@ class SceneReader:
             for scene_id in changes.written:
                 if scene := self.one(person, scene_id):
                     listing.scenes[scene_id] = scene
+            if changes.removed or changes.written:
+                listing.ordered = tuple(sorted(listing.scenes.values(), key=_order))
             listing.cursor = changes.cursor
             self._listings[person] = listing
             if len(self._listings) > _PEOPLE_HELD:
                 del self._listings[next(iter(self._listings))]
-            return sorted(listing.scenes.values(), key=_order)
+            return listing.ordered
 
     def one(self, person: str, scene_id: str) -> Scene | None:
         """None, with a warning, for a scene that cannot be read: it must not hide the rest."""

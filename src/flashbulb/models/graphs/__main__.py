@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from flashbulb.models.graphs import siglip, smolvlm
+from flashbulb.models.graphs import bert, siglip, smolvlm
 from flashbulb.models.graphs.writer import GraphWriter
 
 BUILDERS = {
@@ -11,6 +11,8 @@ BUILDERS = {
     "siglip-text": siglip.text_tower,
     "smolvlm-eye": smolvlm.eye,
     "smolvlm-decoder": smolvlm.decoder,
+    "reranker": bert.reranker,
+    "multilingual": bert.multilingual,
 }
 
 if __name__ == "__main__":

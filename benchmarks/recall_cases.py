@@ -1,0 +1,241 @@
+"""The recall data as histories and questions, and as harder variants of them.
+
+DATA/recall holds `photos/` and `histories.json`: people, each with `scenes` (id, photo,
+description, utterance, at) and `questions` (kind, text, answer). All its questions are long, its
+photos varied, and its histories 80 scenes. Variants made from it by rule cover the rest.
+"""
+
+import hashlib
+import json
+import random
+import shelve
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from flashbulb import SelectiveMemory
+from flashbulb.recall import ranking
+from flashbulb.recall.filters import Filters
+from flashbulb.recall.index import said
+from flashbulb.recall.question import understand
+from flashbulb.recall.search import SHORTLIST
+from flashbulb.recall.words import stems
+from flashbulb.sources.video import VideoFile
+from flashbulb.text import words
+
+NOW = datetime(2025, 1, 1, tzinfo=UTC)
+KINDS = ("seen", "said", "never_seen", "never_said")
+# Things that whoever describes a photo would name if they were in it.
+THINGS = words(
+    "bicycle horse boat kayak surfboard skateboard motorcycle guitar umbrella frisbee trampoline "
+    "swing slide tent bird cat cow sheep fountain waterfall bridge bench train bus truck balloon "
+    "kite flag cake camera snowboard sled baby basketball football tennis pool fire elephant drum "
+    "piano pumpkin laptop pizza giraffe rocket teapot parachute violin tractor duck bubble book"
+)
+
+
+@dataclass(frozen=True)
+class Asked:
+    kind: str
+    text: str
+    answers: frozenset[str]
+    """The ids of the right scenes. None are, if it never happened."""
+
+
+@dataclass(frozen=True)
+class Case:
+    person: str
+    variant: str
+    kind: str
+    signals: ranking.Signals
+    right: np.ndarray = field(repr=False)
+
+
+def read_histories(data: Path) -> list[dict[str, Any]]:
+    return list(json.loads((data / "recall/histories.json").read_bytes()))
+
+
+def questions(history: dict[str, Any]) -> list[Asked]:
+    return [
+        Asked(q["kind"], q["text"], frozenset(filter(None, [q["answer"]])))
+        for q in history["questions"]
+    ]
+
+
+def open_memory(store: Path, cache: shelve.Shelf | None) -> SelectiveMemory:
+    """With a `cache`, no model is asked the same thing twice, in this run or the next."""
+    memory = SelectiveMemory(store, captions=False)
+    models = memory._models
+    if cache is not None:
+        for model, method in (
+            (models.embedder, "embed_image"),
+            (models.embedder, "embed_text"),
+            (models.sentence_encoder, "encode"),
+        ):
+            setattr(model, method, _cached(cache, getattr(model, method)))
+        one = _cached(cache, models.reranker.relevance)
+        models.reranker.relevance = lambda asked, texts: [one(asked, [t])[0] for t in texts]
+    return memory
+
+
+def _cached(cache: shelve.Shelf, function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        content = b"".join(
+            a.tobytes() if isinstance(a, np.ndarray) else ascii(a).encode() for a in arguments
+        )
+        key = function.__name__ + hashlib.sha256(content).hexdigest()
+        if key not in cache:
+            cache[key] = function(*arguments)
+        return cache[key]
+
+    return call
+
+
+def keep(
+    memory: SelectiveMemory,
+    person: str,
+    scenes: list[dict[str, Any]],
+    picture: Callable[[dict[str, Any]], Any],
+) -> dict[str, str]:
+    """Store a history. Gives the data's id for each of ours."""
+    return {
+        memory.keep(
+            person,
+            picture(scene),
+            utterance=scene["utterance"],
+            description=scene.get("description"),
+            at=datetime.fromisoformat(scene["at"]),
+        ).id: scene.get("id", "")
+        for scene in scenes
+    }
+
+
+def cases(memory: SelectiveMemory, data: Path, number: int, ids: dict[str, str]) -> Iterator[Case]:
+    """Every variant of one person's questions. `ids` are from storing their history."""
+    history = read_histories(data)[number]
+    person, long = history["person"], questions(history)
+    short = list(_short_questions(history))
+    chance = random.Random(number)
+
+    def ask(
+        owner: str,
+        names: dict[str, str],
+        variant: str,
+        asked: Asked,
+        size: int | None = None,
+        lacking: str = "",
+    ) -> Case:
+        return _case(memory, owner, names, asked, size, chance, person, variant, lacking)
+
+    for asked in long:
+        yield ask(person, ids, "as given", asked)
+        yield ask(person, ids, "no captions", asked, lacking="caption")
+        yield ask(person, ids, "1 to 20 scenes", asked, chance.choice([1, 2, 5, 10, 20]))
+        if "seen" in asked.kind:
+            yield ask(person, ids, "captions alone", asked, lacking="picture")
+    for asked in short:
+        yield ask(person, ids, "two-word questions", asked)
+        size, lacking = chance.choice([1, 3, 10]), chance.choice(["", "caption"])
+        yield ask(person, ids, "two words, few scenes", asked, size, lacking)
+        if "seen" in asked.kind:
+            yield ask(person, ids, "captions alone", asked, lacking="picture")
+
+    room = Image.fromarray(
+        next(VideoFile(data / "video/people/b_milk.mkv", max_side=640).frames())[1]
+    )
+
+    def held_up(scene: dict[str, Any]) -> Image.Image:
+        view = room.copy()
+        view.paste(
+            ImageOps.contain(Image.open(data / "recall/photos" / scene["photo"]), (300, 260)),
+            (170, 190),
+        )
+        return view
+
+    uncaptioned = [scene | {"description": None} for scene in history["scenes"]]
+    names = keep(memory, f"{person}-room", uncaptioned, held_up)
+    for asked in (asked for asked in long + short if "seen" in asked.kind):
+        size = chance.choice([None, None, 3, 10])
+        yield ask(f"{person}-room", names, "one person, one room", asked, size)
+
+    known = {scene["utterance"]: scene["id"] for scene in history["scenes"]}
+    turns = json.loads((data / "dialogue/asked_later.json").read_bytes())[number]
+    turns = [turn | {"id": known.get(turn["utterance"], "")} for turn in turns]
+    names = keep(memory, f"{person}-all", turns, lambda _: np.zeros((8, 8, 3), np.uint8))
+    for asked in (asked for asked in long if "said" in asked.kind):
+        yield ask(f"{person}-all", names, "600 utterances", asked)
+
+
+def _short_questions(history: dict[str, Any]) -> Iterator[Asked]:
+    """By one thing in a photo, and by one word of an utterance."""
+    shown = {scene["id"]: set(stems(scene["description"])) for scene in history["scenes"]}
+    told = {scene["id"]: set(stems(scene["utterance"])) for scene in history["scenes"]}
+    for asked in questions(history):
+        for answer in asked.answers if asked.kind == "seen" else ():
+            shown[answer] |= set(stems(asked.text))
+    spoken = Counter(stem for held in told.values() for stem in held)
+    for thing in THINGS:
+        (stem,) = stems(thing)
+        answers = frozenset(scene for scene, held in shown.items() if stem in held)
+        if not spoken[stem]:
+            yield Asked("seen" if answers else "never_seen", f"Remember the {thing}?", answers)
+    everything = set(spoken).union(*shown.values())
+    for asked in questions(history):
+        content = [
+            word
+            for word in words(understand(asked.text, NOW).topic)
+            if stems(word) and len(word) > 3
+        ]
+        if asked.kind == "said":
+            rare = [
+                w
+                for w in content
+                if stems(w)[0] in told[min(asked.answers)] and spoken[stems(w)[0]] <= 3
+            ]
+        else:
+            rare = [
+                w for w in content if stems(w)[0] not in everything and asked.kind == "never_said"
+            ]
+        if rare:
+            answers = frozenset(scene for scene, held in told.items() if stems(rare[-1])[0] in held)
+            yield Asked(asked.kind, f"Remember when I told you about the {rare[-1]}?", answers)
+
+
+def _case(
+    memory: SelectiveMemory,
+    owner: str,
+    names: dict[str, str],
+    asked: Asked,
+    size: int | None,
+    chance: random.Random,
+    person: str,
+    variant: str,
+    lacking: str,
+) -> Case:
+    search, question = memory._search, understand(asked.text, NOW)
+    with search.index(owner) as index:
+        signals = search.signals(index, search.encode(question), Filters())
+        texts = [said(scene) or "" for scene in index.scenes]
+        right = np.array([names[scene.id] in asked.answers for scene in index.scenes])
+    rows = list(range(len(right)))
+    if size:
+        chance.shuffle(rows)
+        rows = (np.flatnonzero(right).tolist()[:1] + [row for row in rows if not right[row]])[:size]
+    arrays = {
+        name: value[rows] for name, value in vars(signals).items() if isinstance(value, np.ndarray)
+    }
+    signals = replace(
+        signals, **arrays | ({lacking: np.full(len(rows), np.nan, np.float32)} if lacking else {})
+    )
+    relevance = np.full(len(rows), np.nan, np.float32)
+    listed = ranking.shortlist(signals, SHORTLIST)
+    relevance[listed] = memory._models.reranker.relevance(
+        question.asked, [texts[rows[row]] for row in listed]
+    )
+    return Case(person, variant, asked.kind, replace(signals, relevance=relevance), right[rows])

@@ -1,0 +1,138 @@
+"""One person's vectors in one model's space: a matrix in memory, and blobs in the store.
+
+The blobs are a cache. Whatever is missing or damaged is made again, and whatever no scene needs is
+dropped. They are written as the work goes, so a rebuild that is stopped resumes where it was.
+"""
+
+import hashlib
+import io
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashbulb.errors import StoreError
+from flashbulb.records import Vector
+from flashbulb.store.base import Store
+
+log = logging.getLogger(__name__)
+
+_SAVE_EVERY = 5.0  # seconds of work, which is also how often progress is told
+_FULL = 2048  # rows in a blob that is left alone
+_MOST_SMALL = 16  # blobs with fewer, before they are joined
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+class Column:
+    def __init__(self, store: Store, person: str, what: str, model: str, size: int) -> None:
+        self._store = store
+        self._person = person
+        self._what = what
+        self._prefix = f"index/{fingerprint(f'{what} {model} {size}')[:12]}-"
+        self._matrix = np.zeros((0, size), np.float32)
+        self._rows: dict[str, int] = {}
+        self._blobs: dict[str, list[str]] | None = None
+        self._hopeless: set[str] = set()
+
+    @property
+    def matrix(self) -> Vector:
+        return self._matrix[: len(self._rows)]
+
+    def sync(
+        self, keys: Sequence[str | None], make: Callable[[str], Vector | None]
+    ) -> NDArray[np.intp]:
+        """Hold a vector for each key, and no other. Gives each key's row, or -1 for none."""
+        wanted = dict.fromkeys(filter(None, keys))
+        if self._blobs is None:
+            self._blobs = self._load(len(wanted))
+        blobs = self._blobs
+        if stale := self._rows.keys() - wanted.keys():
+            kept = [key for key in self._rows if key not in stale]
+            self._matrix = self._matrix[[self._rows[key] for key in kept]]
+            self._rows = {key: row for row, key in enumerate(kept)}
+            self._replace([name for name, held in blobs.items() if not stale.isdisjoint(held)], [])
+        self._make([k for k in wanted if k not in self._rows and k not in self._hopeless], make)
+        if len(small := [name for name, held in blobs.items() if len(held) < _FULL]) > _MOST_SMALL:
+            self._replace(small, [])
+        return np.fromiter((self._rows.get(key or "", -1) for key in keys), np.intp, len(keys))
+
+    def _make(self, missing: list[str], make: Callable[[str], Vector | None]) -> None:
+        unsaved: list[str] = []
+        saved_at = time.monotonic()
+        try:
+            for done, key in enumerate(missing, start=1):
+                if (vector := make(key)) is None:
+                    self._hopeless.add(key)
+                else:
+                    self._append([key], vector[None], room=len(missing) - done)
+                    unsaved.append(key)
+                if time.monotonic() - saved_at > _SAVE_EVERY:
+                    log.info(
+                        "Indexing %s: %d of %d %s.", self._person, done, len(missing), self._what
+                    )
+                    self._replace([], unsaved)
+                    unsaved, saved_at = [], time.monotonic()
+        finally:
+            self._replace([], unsaved)
+
+    def _append(self, keys: Sequence[str], vectors: Vector, room: int) -> None:
+        held = len(self._rows)
+        if held + len(keys) > len(self._matrix):
+            larger = np.empty((held + len(keys) + room + 64, self._matrix.shape[1]), np.float32)
+            larger[:held] = self.matrix
+            self._matrix = larger
+        self._matrix[held : held + len(keys)] = vectors
+        self._rows.update(zip(keys, range(held, held + len(keys)), strict=True))
+
+    def _load(self, expected: int) -> dict[str, list[str]]:
+        blobs = {}
+        for name in self._store.blobs(self._person, "index"):
+            if name.startswith(self._prefix):
+                keys, vectors = self._read(name)
+                # Two processes may each have saved the same vector.
+                new = [place for place, key in enumerate(keys) if key not in self._rows]
+                room = max(0, expected - len(self._rows) - len(new))
+                self._append([keys[place] for place in new], vectors[new], room)
+                blobs[name] = keys
+        return blobs
+
+    def _read(self, name: str) -> tuple[list[str], Vector]:
+        try:
+            data = io.BytesIO(self._store.blob(self._person, name) or b"")
+            with np.load(data, allow_pickle=False) as archive:
+                keys, vectors = archive["keys"].astype(str).tolist(), archive["vectors"]
+            return keys, vectors.reshape(len(keys), self._matrix.shape[1])
+        except Exception:  # gone, or damaged in any way
+            return [], self._matrix[:0]
+
+    def _replace(self, names: list[str], more: list[str]) -> None:
+        """Write what is still held of these blobs, and some `more` keys, in their place."""
+        blobs = self._blobs if self._blobs is not None else {}
+        names = [*names, *(name for name, held in blobs.items() if not held and name not in names)]
+        old = (key for name in names for key in blobs.pop(name))
+        keys = [key for key in dict.fromkeys([*old, *more]) if key in self._rows]
+        if not names and not keys:
+            return
+        try:
+            with self._store.lock(self._person):
+                if (
+                    not self._store.profile(self._person)
+                    and not self._store.changes(self._person).written
+                ):
+                    return  # their folder was removed meanwhile
+                for start in range(0, len(keys), _FULL):
+                    part = keys[start : start + _FULL]
+                    buffer, name = io.BytesIO(), f"{self._prefix}{fingerprint(''.join(part))}.npz"
+                    vectors = self._matrix[[self._rows[key] for key in part]]
+                    np.savez(buffer, keys=np.array(part, "S"), vectors=vectors)
+                    self._store.put_blob(self._person, name, buffer.getvalue())
+                    blobs[name] = part
+                for name in set(names) - blobs.keys():
+                    self._store.remove_blob(self._person, name)
+        except StoreError as error:  # a store that is read-only still answers, more slowly
+            log.warning("The search index was not saved. %s", error)

@@ -1,0 +1,91 @@
+"""Which scenes may answer: by the caller's filters, and by the time that the question names."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from typing import Self
+
+import numpy as np
+
+from flashbulb.errors import InputError
+from flashbulb.pictures import ImageLike, is_picture, read_picture
+from flashbulb.recall.index import Index
+from flashbulb.recall.periods import Period
+from flashbulb.recall.question import FEELINGS, Question
+from flashbulb.recall.ranking import Mask
+from flashbulb.records import Pixels
+from flashbulb.text import tidy
+from flashbulb.times import to_utc
+
+
+@dataclass(frozen=True)
+class Filters:
+    period: Period | None = None
+    emotion: str | None = None
+    scene_type: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        since: datetime | None,
+        until: datetime | None,
+        emotion: str | None,
+        scene_type: str | None,
+        zone: tzinfo,
+    ) -> Self:
+        """Both ends count as inside."""
+        period = Period(
+            Period.start if since is None else to_utc(since, zone),
+            Period.end if until is None else to_utc(until, zone) + timedelta(microseconds=1),
+        )
+        if period.start >= period.end:
+            raise InputError("`since` is after `until`, so nothing could match. Swap them.")
+        label = tidy(emotion, "emotion")
+        return cls(
+            period if since or until else None,
+            label and label.casefold(),
+            tidy(scene_type, "scene type"),
+        )
+
+
+def as_question(question: str | ImageLike, max_side: int) -> str | Pixels:
+    if not isinstance(question, str) and is_picture(question):
+        return read_picture(question, max_side)
+    if not (words := tidy(question, "question")):
+        raise InputError("The question is empty. Ask about something that was seen or said.")
+    return words
+
+
+def check_bounds(limit: object, least: object) -> None:
+    if not isinstance(limit, int) or limit < 1:
+        raise InputError(f"The limit is {limit!r}. Give a whole number, 1 or more.")
+    if least is not None and not (isinstance(least, int | float) and 0 <= least <= 1):
+        raise InputError(f"The least confidence is {least!r}. Give a number from 0 to 1.")
+
+
+def allowed(index: Index, filters: Filters, question: Question) -> tuple[Mask, Mask]:
+    """The scenes whose picture may answer, and those whose utterance may."""
+    facts = index.facts
+    mask = np.ones(len(facts), np.bool_)
+    if filters.period:
+        mask &= _during(index, filters.period)
+    if filters.emotion:
+        mask &= felt(index, filters.emotion)
+    if filters.scene_type:
+        mask &= facts["kind"] == filters.scene_type
+    if (period := question.period) is None:
+        return mask, mask
+    then = _during(index, period)
+    # "Last week I went to Rome" answers for that week.
+    told = (facts["told_from"] < period.end.timestamp()) & (
+        facts["told_until"] > period.start.timestamp()
+    )
+    return mask & then, mask & (then | told)
+
+
+def felt(index: Index, feeling: str) -> Mask:
+    return np.isin(index.facts["feeling"], list(FEELINGS.get(feeling, {feeling})))
+
+
+def _during(index: Index, period: Period) -> Mask:
+    at = index.facts["at"]
+    return np.asarray((period.start.timestamp() <= at) & (at < period.end.timestamp()))

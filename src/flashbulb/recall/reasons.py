@@ -1,0 +1,36 @@
+"""Saying why a scene was recalled."""
+
+from collections.abc import Mapping
+
+from flashbulb.recall.index import said
+from flashbulb.recall.question import Question
+from flashbulb.recall.words import stems
+from flashbulb.records import Scene
+from flashbulb.text import words
+
+
+def reasons(scene: Scene, question: Question, odds: Mapping[str, float]) -> tuple[str, ...]:
+    """The strongest first. `odds` are the scene's, by channel."""
+    found = []
+    for channel in sorted(odds, key=odds.__getitem__, reverse=True):
+        if odds[channel] < min(1.0, max(odds.values()) / 3) or not odds[channel]:
+            break
+        if channel == "picture":
+            found.append("the picture fits")
+        elif channel == "caption":
+            found.append("the caption fits" + _shared(question, scene.description))
+        else:
+            found.append("what was said fits" + _shared(question, said(scene)))
+    rules = {
+        "it is the first meeting": question.meeting,
+        "it is of that time": question.period,
+        "it has that feeling": question.feeling and not question.topic,
+        f"it is among the {question.order} such moments": question.order,
+    }
+    return (*found, *(reason for reason, holds in rules.items() if holds))
+
+
+def _shared(question: Question, text: str | None) -> str:
+    held = set(stems(text))
+    shared = dict.fromkeys(word for word in words(question.topic) if held & set(stems(word)))
+    return f" ({', '.join(shared)})" if shared else ""

@@ -1,0 +1,52 @@
+"""Noticing which files of a folder have changed."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from flashbulb.store.base import Changes
+from flashbulb.store.files import store_errors
+
+_LARGE = 500  # files; a folder with fewer is simply read every time
+_SETTLED = 2.0  # seconds, the coarsest clock of any file system
+_TRUSTED = 30.0  # seconds; a file that is edited in place leaves its folder's time as it was
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    stamps: dict[str, tuple[int, int, int]] = field(default_factory=dict)
+    modified: float | None = None
+    scanned: float = 0.0
+
+
+def entries(folder: Path) -> list[os.DirEntry[str]]:
+    with store_errors("read", folder):
+        try:
+            with os.scandir(folder) as found:
+                return [entry for entry in found if not entry.name.startswith(".")]
+        except FileNotFoundError:
+            return []
+
+
+def scan(folder: Path | None, suffix: str, since: object) -> Changes:
+    """The names, less `suffix`, of the files that were written or removed since a cursor."""
+    before, now, modified = since if isinstance(since, _Cursor) else _Cursor(), time.time(), None
+    with suppress(OSError):
+        modified = folder.stat().st_mtime if folder else None
+    if modified and modified == before.modified and len(before.stamps) >= _LARGE:
+        settled = before.scanned - modified > _SETTLED
+        if settled and 0 <= now - before.scanned < _TRUSTED:
+            return Changes((), (), before)
+    stamps = {}
+    for entry in entries(folder) if folder else ():
+        if entry.name.endswith(suffix):
+            try:
+                info = entry.stat()
+            except FileNotFoundError:
+                continue
+            stamps[entry.name.removesuffix(suffix)] = info.st_mtime_ns, info.st_size, info.st_ino
+    written = [name for name, stamp in stamps.items() if before.stamps.get(name) != stamp]
+    removed = [name for name in before.stamps if name not in stamps]
+    return Changes(written, removed, _Cursor(stamps, modified, now))
