@@ -158,11 +158,22 @@ def cases(memory: SelectiveMemory, data: Path, number: int, ids: dict[str, str])
         )
         return view
 
-    uncaptioned = [scene | {"description": None} for scene in history["scenes"]]
-    names = keep(memory, f"{person}-room", uncaptioned, held_up)
+    # A small captioner tends to describe the room, and to miss what is held up.
+    alike = [
+        scene | {"description": "A man in a grey shirt stands in a room."}
+        for scene in history["scenes"]
+    ]
+    names = keep(memory, f"{person}-room", alike, held_up)
     for asked in (asked for asked in long + short if "seen" in asked.kind):
         size = chance.choice([None, None, 3, 10])
-        yield ask(f"{person}-room", names, "one person, one room", asked, size)
+        yield ask(
+            f"{person}-room",
+            names,
+            "one person, one room",
+            asked,
+            size,
+            chance.choice(["", "caption"]),
+        )
 
     known = {scene["utterance"]: scene["id"] for scene in history["scenes"]}
     turns = json.loads((data / "dialogue/asked_later.json").read_bytes())[number]

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from faces import PatchFaces
+from fake_flashbulb import FAKES
 from flashbulb import SelectiveMemory
 from flashbulb.cli import cli
 from flashbulb.config.layers import ENVIRONMENT
@@ -72,13 +73,7 @@ def memory(open_memory):
 @pytest.fixture
 def run(monkeypatch, store):
     """Runs a command in this process, with fake models in place of the built-in ones."""
-    for name, fake in {
-        "SiglipEmbedder": FakeEmbedder,
-        "SmolVlmCaptioner": FakeCaptioner,
-        "MiniLmEncoder": FakeSentenceEncoder,
-        "Reranker": lambda: None,
-        "load_face_model": lambda name: PatchFaces(),
-    }.items():
+    for name, fake in FAKES.items():
         monkeypatch.setattr(choice, name, fake)
     monkeypatch.setenv("FLASHBULB_STORE", str(store))
 

@@ -26,13 +26,13 @@ def until(condition, seconds=30):
 
 
 @contextmanager
-def program(command, port, log, **environment):
+def program(command, port, log, host="127.0.0.1", **environment):
     """A server's process, from when its port is open."""
 
     def listening():
         assert process.poll() is None, log.read_text()
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+            return probe.connect_ex((host, port)) == 0
 
     with log.open("w") as output:
         process = subprocess.Popen(

@@ -61,11 +61,13 @@ class SelectiveMemory:
         preset: `default`, `nadine` or `nadine-hybrid`.
         policy: `pad_arousal`, `intensity`, `vision`, or a `Policy` of your own.
         captions: False stores scenes with no caption. A later run with captions adds them.
-        embedder: `siglip`, or an `Embedder` of your own.
-        captioner: `smolvlm`, `endpoint`, or a `Captioner` of your own.
+        embedder: `siglip`, a checkpoint's name or folder, or an `Embedder` of your own.
+        captioner: `smolvlm`, `moondream2`, `endpoint`, or a `Captioner` of your own.
         sentence_encoder: A `SentenceEncoder` of your own, in place of MiniLM.
         faces: `auto`, `sface`, `dlib`, `none`, or a `FaceModel` of your own.
         emotions: An `EmotionModel` of your own, in place of the built-in one.
+        live: For a running camera. Vectors are made in the background, so that storing holds up
+            no frame, and the first meeting of a named person waits for a face.
     """
 
     def __init__(
@@ -81,6 +83,7 @@ class SelectiveMemory:
         sentence_encoder: SentenceEncoder | None = None,
         faces: str | FaceModel | None = None,
         emotions: EmotionModel | None = None,
+        live: bool = False,
     ) -> None:
         captioner = captioner if captions else "none"
         choices = {
@@ -109,9 +112,9 @@ class SelectiveMemory:
         self._backlog = Backlog(store, scenes, models, self._events)
         self._search = Search(store, scenes, models, self._zone)
         self._gallery = Gallery(config, store, models)
-        self._roster = Roster(store, scenes, self._log)
-        keeper = Keeper(config, store, scenes, models, self._backlog, self._events)
-        senses = Senses(config, models, self._gallery, keeper, self._search)
+        self._roster = Roster(config, store, scenes)
+        keeper = Keeper(config, store, scenes, models, self._backlog, self._events, live=live)
+        senses = Senses(config, models, self._gallery, keeper, self._search, live=live)
         self._capture = Capture(
             config,
             policy,
@@ -129,6 +132,11 @@ class SelectiveMemory:
         """The settings in force, with the preset, the environment and the keywords applied."""
         return self._config
 
+    @property
+    def captions(self) -> bool:
+        """Whether scenes get captions."""
+        return self._models.captioner is not None
+
     def see(
         self,
         image: ImageLike,
@@ -138,19 +146,22 @@ class SelectiveMemory:
         source: str = DEFAULT_SOURCE,
         bgr: bool = False,
         still: bool | None = None,
+        suppress_storage: bool = False,
     ) -> Sighting:
         """Take in one frame: a path, bytes, a PIL image or an RGB array (`bgr` for OpenCV's).
 
         Without `person`, faces decide who it shows. In footage that takes several frames, and a
         `still` photo decides alone; by default the frames before it tell which this is. Each
-        camera needs a `source` name of its own.
+        camera needs a `source` name of its own. A frame with `suppress_storage` is never stored.
         """
         person = None if person is None else person_id(person)
         pixels = read_picture(image, self._config.limits.image_side, bgr=bgr)
         self._start_writing()
         if at is None:
             self._warm_up(faces=person is None)
-        return self._capture.see(Frame(pixels, to_utc(at, self._zone), str(source)), person, still)
+        return self._capture.see(
+            Frame(pixels, to_utc(at, self._zone), str(source)), person, still, not suppress_storage
+        )
 
     def feel(
         self,
@@ -281,7 +292,7 @@ class SelectiveMemory:
     def active_person(
         self, *, at: datetime | None = None, source: str = DEFAULT_SOURCE
     ) -> str | None:
-        """Who was active at that source, up to a minute ago. None for a stranger, or nobody."""
+        """Who was active at that source, up to a minute ago. None unless that is certain."""
         return self._capture.active(to_utc(at, self._zone), str(source))
 
     def rename(self, person: str, name: str) -> None:
@@ -299,6 +310,7 @@ class SelectiveMemory:
     def merge(self, person: str, into: str) -> None:
         """Give all scenes, faces and decisions of `person` to `into`, and remove the first id."""
         self._check_open()
+        self._capture.end()  # or a camera that has them in view would bring the id back
         self._roster.merge(person_id(person), person_id(into))
 
     def subscribe(self, callback: Callable[[Event], object]) -> Callable[[], None]:

@@ -17,6 +17,9 @@ Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 Flaw = Literal["dark", "blank", "blurred"]
 
+Standing = Literal["known", "stranger", "disputed", "unread"]
+"""The last two are undecided: with readings that do not yet agree, and with none."""
+
 DEFAULT_SOURCE = "default"
 Expression = Literal["neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt"]
 EXPRESSIONS: tuple[Expression, ...] = get_args(Expression)
@@ -185,6 +188,8 @@ class Sighting:
     faces: tuple[Face, ...] = ()
     """Nearest first, in the frame as scaled on entry. Empty when the caller names the person."""
     decisions: tuple[Decision, ...] = ()
+    standing: Standing | None = None
+    """Of the nearest face, which is `faces[0]`. None if no face is taking part."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +205,7 @@ class Recollection:
 class Event:
     """What subscribers receive. `decision` or `scene` is set where the kind has one."""
 
-    kind: Literal["arrived", "departed", "decided", "stored", "captioned"]
+    kind: Literal["arrived", "departed", "decided", "stored", "captioned", "caption_failed"]
     person: str | None
     at: datetime
     source: str | None = None

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def as_key(name: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)*", text.casefold().replace("\u2019", "'"))
+    return re.findall(
+        r"\w+(?:'\w+)*", unicodedata.normalize("NFC", text).casefold().replace("\u2019", "'")
+    )
 
 
 def first_sentence(text: str) -> str:

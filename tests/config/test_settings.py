@@ -1,6 +1,8 @@
+import sys
+
 import pytest
 
-from flashbulb import Config, ConfigError, SelectiveMemory
+from flashbulb import Config, ConfigError, ModelError, SelectiveMemory
 from flashbulb.config import load_config
 
 # The value that ships, and the one for a Nadine file that omits it.
@@ -72,12 +74,13 @@ def test_a_nadine_file_implies_its_preset(load, caplog, line, preset):
     assert not caplog.messages
 
 
-def test_only_a_nadine_file_selects_clip(load, store):
+def test_only_a_nadine_file_selects_clip(load, store, monkeypatch):
     assert Config(preset="nadine").models.embedder == "siglip"
     assert load(f"{NADINE}    policy: intensity").models.embedder == "siglip"
     config = load(NADINE)
     assert config.models.embedder == "openai/clip-vit-base-patch32"
-    with pytest.raises(ConfigError, match="--embedder siglip"):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ModelError, match=r"\[torch\].*--embedder siglip"):
         SelectiveMemory(store, config=config).prepare()
     other = SelectiveMemory(store, config=config, embedder="siglip").config
     assert (other.preset, other.models.embedder) == ("nadine", "siglip")

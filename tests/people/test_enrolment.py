@@ -49,7 +49,7 @@ def test_among_several_photos_an_unusable_one_is_named_and_left_out(memory, capl
 
 
 def test_photos_of_two_people_draw_a_warning(memory, caplog):
-    enrol(memory, "ada").enrol("ada", room("cy"))
+    enrol(memory, "ada").enrol("ada", [room("cy"), room(("cy", 20, 90))])
     assert "unlike the others of ada" in caplog.text
 
 

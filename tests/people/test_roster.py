@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from faces import enrol, film, room
-from flashbulb import InputError
+from flashbulb import InputError, StoreError
 from helpers import at, picture, write_video
 
 
@@ -28,6 +28,19 @@ def test_a_new_name_keeps_the_id_and_other_programs_keys(memory, store):
         "user_name": "Ada <b>L.</b>",
     }
     assert memory.scenes("ada")[0].utterance == "This is the first time we met, Ada <b>L.</b>."
+
+
+def test_a_profile_is_read_in_any_usual_encoding_and_a_damaged_one_is_not_overwritten(
+    memory, store
+):
+    profile = store / "ada/user_info.json"
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        profile.write_text('{"user_name": "Zoë"}', encoding)
+        assert memory.name_of("ada") == "Zoë"
+    profile.write_text('{"hobby": "che')
+    with pytest.raises(StoreError, match="Repair it"):
+        memory.rename("ada", "Ada")
+    assert profile.read_text() == '{"hobby": "che'
 
 
 def test_a_moved_scene_is_recalled_for_its_new_owner_alone(memory, store):
@@ -106,3 +119,11 @@ def test_the_commands(run, tmp_path, store):
     run("people", "move", "ada", watched.json["scenes"][0]["id"], guest)
     assert run("people", "merge", guest, "ada", "--json").json["scenes"] == 2
     assert run("people", "--store", tmp_path / "other", "list", "--json").json == []
+
+
+def test_a_camera_does_not_bring_a_merged_id_back(memory):
+    film(memory, 20, 22, "ada")
+    memory.merge("ada", "bo")
+    film(memory, 22, 23, "ada")
+    assert memory.feel("fear", 1, at=at(22.9)).scene.person == "bo"
+    assert memory.people() == ["bo"]

@@ -134,6 +134,8 @@ def test_a_poor_face_decides_nothing(memory, model, flaw):
         ("ada", flaw, None)
     }
     assert model.readings == 0
+    memory.feel("joy", 1, at=at(2.5))
+    assert owners(memory) == ([("ada", 2.5)] if flaw == "small" else [])
     assert memory.identify(image).reason == f"the nearest face is {flaw}"
 
 

@@ -105,8 +105,8 @@ def week(open_memory):
     memory = open_memory()
     show(memory, 0, 0, "green")
     for day, label, words in (
-        (1, "joy", "a"),
-        (2, "sad", "b"),
+        (1, "joy", "Hooray"),
+        (2, "sad", "Alas"),
         (3, "anger", "Last month I sold my boat."),
     ):
         show(memory, day * DAY, day * DAY, "blue")

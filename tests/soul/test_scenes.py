@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from faces import enrol, room
+from faces import enrol, film, room
 from flashbulb import SelectiveMemory
 from flashbulb.demo.recording import photo_path
 from flashbulb.soul import Memory, Perception, Soul, SoulError, use_actions
+from flashbulb.soul.scenes import processor
 from flashbulb.testing import FakeEmbedder
 from helpers import at, meet, moments, picture
 from souls import listen, say
@@ -186,3 +187,57 @@ async def test_with_real_models_a_scene_of_one_run_is_recalled_in_the_next(real_
     assert list(
         Path(tmp_path / "store/ada/memorable_scenes/images").glob(past.metadata["scene_id"] + "*")
     )
+
+
+@pytest.mark.parametrize("spoken", [10.15, 10.9])
+async def test_a_face_that_has_only_just_come_is_told_nothing_of_the_last_person(memory, spoken):
+    soul = Soul("N", reply, scenes=enrol(memory, "ada"))
+    film(memory, 0, 5, "ada")
+    await say(soul, "my secret", timestamp=at(4))
+    film(memory, 5, 10)
+    film(memory, 10, spoken, "nearly ada")
+    await say(soul, "hello", timestamp=at(spoken))
+    assert "secret" not in everything(soul)
+
+
+async def test_a_strangers_words_do_not_wait_for_the_next_stranger(memory):
+    soul = Soul("N", reply, scenes=memory)
+    for second, words, remains in ((0, "my secret", True), (60, "yes", True), (600, "hi", False)):
+        await say(soul, words, timestamp=at(second))
+        assert ("secret" in everything(soul)) == remains
+
+
+async def test_a_cleared_conversation_stays_cleared(memory):
+    async def obey(working_memory, params):
+        return working_memory[:0] if "wipe" in working_memory[-1].text else working_memory
+
+    soul = Soul("N", obey, scenes=memory)
+    for person, words in (("ada", "my secret"), ("bo", "hi"), ("ada", "wipe it"), ("ada", "hi")):
+        await say(soul, words, person=person)
+    assert "secret" not in everything(soul)
+
+
+async def test_a_reminder_waits_while_someone_else_is_there(memory, monkeypatch):
+    monkeypatch.setattr(processor, "_PUT_OFF", 0.05)
+    reminded = asyncio.Event()
+
+    async def remind(working_memory, params):
+        if working_memory[-1].text.endswith('"remind me"'):
+            use_actions().schedule_event(Perception("thought", "her pills"), after=0.2)
+        if "pills" in working_memory[-1].text:
+            reminded.set()
+        return working_memory
+
+    async with Soul("N", remind, scenes=memory) as soul:
+        soul.submit(Perception("said", "remind me", person="ada"))
+        await say(soul, "hi", person="bo")
+        await asyncio.sleep(0.5)
+        assert not reminded.is_set()
+        await say(soul, "I am back", person="ada")
+        await asyncio.wait_for(reminded.wait(), 10)
+
+
+async def test_the_frame_of_a_question_is_no_memory(memory):
+    soul = Soul("N", listen, scenes=memory)
+    await say(soul, "Do you remember the first time we met?", person="ada", image=picture())
+    assert memory.scenes("ada") == []

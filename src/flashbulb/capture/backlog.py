@@ -106,8 +106,15 @@ class Backlog:
                     return
                 if not self._queue:
                     continue
-                _, person, scene_id = self._queue.pop()
+                at, person, scene_id = self._queue.pop()
             failures = [self._try(step, person, scene_id) for step in (self._embed, self._caption)]
+            if failures[1]:
+                scene = self._scenes.one(person, scene_id)
+                self._events.post(
+                    Event(
+                        "caption_failed", person, at, scene.source if scene else None, scene=scene
+                    )
+                )
             self._events.deliver()
             unavailable = any(isinstance(failure, ModelUnavailableError) for failure in failures)
             outages = outages + 1 if unavailable else 0

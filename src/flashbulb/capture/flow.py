@@ -24,10 +24,12 @@ from flashbulb.quality import assess
 from flashbulb.records import Affect, Decision, Event, Frame, Scene, Sighting
 from flashbulb.selection.base import Policy
 from flashbulb.store.decisions import DecisionLog
+from flashbulb.times import seconds_between
 
 OFF = "visual memory is off (NADINE_ENABLE_VISUAL_MEMORY, or selective_memory.enabled)"
 
 _MAX_SOURCES = 32
+_FACE_SEARCH = 0.3  # seconds between searches for the face of a first meeting
 
 
 class Capture:
@@ -58,7 +60,7 @@ class Capture:
         self._views: dict[str, View] = {}
         self._lock = threading.Lock()
 
-    def see(self, frame: Frame, person: str | None, still: bool | None) -> Sighting:
+    def see(self, frame: Frame, person: str | None, still: bool | None, stores: bool) -> Sighting:
         with self._turn():
             decisions = []
             if self._view(frame.source).stepped_back(frame.at):
@@ -67,11 +69,11 @@ class Capture:
             look = self._senses.look(view.tracker, frame, person, still)
             self._follow(view, frame, look)
             self._sampler.see(view, frame, look)
-            if self._rules.enabled:
+            if self._rules.enabled and stores:
                 decisions += self._record(self._take_in(view, frame, look))
                 decisions += self._report(self._placement.see(view))
                 decisions += self._record(self._evaluate(view, frame, look))
-            return Sighting(view.presence.active, look.faces, tuple(decisions))
+            return Sighting(view.presence.active, look.faces, tuple(decisions), look.standing)
 
     def feel(self, affect: Affect) -> Decision:
         if not self._rules.enabled:
@@ -84,7 +86,8 @@ class Capture:
     def active(self, at: datetime, source: str) -> str | None:
         with self._lock:
             view = self._views.get(source)
-            return next(iter(view.presence.around(at)), None) if view else None
+            people = view.presence.around(at) if view else []
+            return people[0] if len(people) == 1 else None
 
     def enrolled(self, frame: Frame, person: str) -> None:
         """A face was enrolled from this picture, which some rules take for the first meeting."""
@@ -165,6 +168,7 @@ class Capture:
             for person in look.people:
                 view.frames.add(frame, person, quality)
         by_sight = self._rules.first_meeting == "sight" and not view.greeted and not quality.flaw
+        by_sight = by_sight and self._may_meet(view, frame, look)
         by_enrolment = self._rules.first_meeting == "enrolment" and look.enrolled
         if look.person and (by_sight or by_enrolment):
             meeting = self._judge.meet(Shot.of(frame, look.person, quality))
@@ -172,6 +176,15 @@ class Capture:
             if meeting:
                 view.checked[look.person] = frame.at
                 yield meeting
+
+    def _may_meet(self, view: View, frame: Frame, look: Look) -> bool:
+        if look.person is None or self._keeper.has_scenes(look.person):
+            return True
+        if view.searched and seconds_between(view.searched, frame.at) < _FACE_SEARCH:
+            return False
+        if not (there := self._senses.shows_someone(frame, look)):
+            view.searched = frame.at
+        return there
 
     def _evaluate(self, view: View, frame: Frame, look: Look) -> Iterator[Decision]:
         yield from self._on_event.see(view)

@@ -10,7 +10,7 @@ from flashbulb.capture.backlog import Backlog
 from flashbulb.capture.events import Events
 from flashbulb.capture.frames import Shot
 from flashbulb.config import Config
-from flashbulb.errors import ConfigError, StoreError
+from flashbulb.errors import StoreError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
@@ -31,7 +31,10 @@ class Keeper:
         models: Models,
         backlog: Backlog,
         events: Events,
+        *,
+        live: bool,
     ) -> None:
+        self._live = live
         self._ids_by_content = config.selective_memory.scene_ids == "content"
         self._zone = config.zone
         self._store = store
@@ -100,10 +103,10 @@ class Keeper:
         return scene, not stored
 
     def _try_to_embed(self, shot: Shot) -> Vector | None:
+        if self._live and (self._embedded is None or self._embedded[0] != shot.jpeg):
+            return None  # the backlog makes it, and the next frame does not wait
         try:
             return self.embed(shot)
-        except ConfigError:
-            raise
         except Exception as error:  # whatever a back end raises, the scene must not be lost
             log.warning("A scene is stored without its vector for now: %s.", first_line(error, 600))
             return None

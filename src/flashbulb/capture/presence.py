@@ -36,9 +36,9 @@ class Presence:
         since = look.since or at
         self.active = self.active_after(look, at)
         self._undecided_since = since if look.standing in ("disputed", "unread") else None
-        if look.standing == "disputed":
+        if self._undecided_since:
             _extend(self._disputed, None, since, at, gap=0)
-        elif look.standing in ("known", "stranger"):
+        elif look.standing:
             _extend(self._visits, look.person, since, at, gap=self._rules.absence)
             while self._disputed and self._disputed[-1].first >= since:
                 self._disputed.pop()  # it was them all along
@@ -62,7 +62,7 @@ class Presence:
             if seconds_between(visit.last, moment) < window
             and seconds_between(moment, visit.first) < window
         ]
-        if any(visit.first <= moment <= visit.last for visit in self._disputed):
+        if self.undecided(moment) or any(v.first <= moment <= v.last for v in self._disputed):
             people.insert(0, None)
         return list(dict.fromkeys(people))
 

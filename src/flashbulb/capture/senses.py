@@ -21,8 +21,16 @@ log = logging.getLogger(__name__)
 
 class Senses:
     def __init__(
-        self, config: Config, models: Models, gallery: Gallery, keeper: Keeper, search: Search
+        self,
+        config: Config,
+        models: Models,
+        gallery: Gallery,
+        keeper: Keeper,
+        search: Search,
+        *,
+        live: bool,
     ) -> None:
+        self._live = live
         self._config = config
         self._models = models
         self._gallery = gallery
@@ -45,6 +53,15 @@ class Senses:
                 raise
             self._warn_once("No faces are looked for", error)  # nobody could be recognised anyway
             return Look()
+
+    def shows_someone(self, frame: Frame, look: Look) -> bool:
+        """A live camera runs before anyone is there, whoever the caller names."""
+        if look.faces or not (self._live and self._models.faces_on):
+            return True
+        try:
+            return bool(self._gallery.find(frame.image, still=False))
+        except ModelUnavailableError:
+            return True
 
     def expression(self, frame: Frame, person: str, look: Look) -> dict[str, float] | None:
         """The model's eight probabilities. None if their face cannot be read."""

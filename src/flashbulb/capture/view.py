@@ -34,6 +34,7 @@ class View:
         self.paused: dict[str, datetime] = {}
         """When each person's cooldown was last reported."""
         self.sampled: dict[str, datetime] = {}
+        self.searched: datetime | None = None
         self.greeted = False
         """Whether the active person's first meeting has been seen to."""
 

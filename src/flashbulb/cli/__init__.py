@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from flashbulb.cli import chat, demo, models, people, scenes, watch
+from flashbulb.cli import chat, demo, doctor, models, people, scenes, watch
 from flashbulb.cli.output import Stopped, log_to_stderr, note, plain
 from flashbulb.errors import FlashbulbError
 
@@ -39,6 +39,7 @@ class _Commands(click.Group):
         people.people,
         chat.chat,
         models.models,
+        doctor.doctor,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -53,7 +54,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         cli(prog_name="flashbulb")
-    except Stopped:
+    except Stopped as stop:
         note("Stopped. What was stored is kept, and the next run adds any missing captions.")
         sys.stdout.flush()
-        os._exit(1)  # an orderly exit would wait for the caption in hand
+        os._exit(stop.status)  # an orderly exit would wait for the caption in hand

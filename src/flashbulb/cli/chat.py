@@ -52,7 +52,7 @@ def chat(
     loaded = load_config(config, {"chat_endpoint.url": endpoint, "chat_endpoint.model": model})
     speaker = LanguageModel(loaded.chat_endpoint)
     name = asyncio.run(speaker.name())
-    with SelectiveMemory(config=loaded, captions=not no_captions, **settings) as memory:
+    with SelectiveMemory(config=loaded, captions=not no_captions, live=True, **settings) as memory:
         memory.prepare()
         memory.subscribe(lambda event: _say_kept(event, memory))
         if not camera:

@@ -9,7 +9,8 @@ import click
 
 from flashbulb.cli import options
 from flashbulb.cli.output import say, say_json
-from flashbulb.cli.watch import summary_line, watch_file
+from flashbulb.cli.summary import summary_line
+from flashbulb.cli.watch import watch_file
 from flashbulb.demo.recording import photo_path, record
 from flashbulb.demo.story import QUESTIONS, VISITS, Visit
 from flashbulb.errors import InputError

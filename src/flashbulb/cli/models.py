@@ -7,7 +7,7 @@ from flashbulb.cli.output import note, say, say_json
 from flashbulb.config import load_config
 from flashbulb.errors import ModelError
 from flashbulb.models import cache, dlib_faces
-from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, YUNET_FILE
+from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, YUNET_FILE, needed
 from flashbulb.models.face_choice import load_face_model, sface_is_here
 
 
@@ -28,9 +28,9 @@ def models(
     chosen = load_config(config, {"models.faces": faces}).models
     try:
         if not only_list:
-            names = ["siglip", chosen.sentences, "none" if no_captions else chosen.captioner]
-            reranks = chosen.rerank and chosen.sentences == "minilm"
-            _fetch(names + ["reranker"] * reranks, chosen.faces)
+            _fetch(
+                [n for n in needed(chosen) if not (no_captions and n == "smolvlm")], chosen.faces
+            )
     except ModelError:
         _report(as_json)
         raise

@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
@@ -14,12 +15,15 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 config_option = click.option("--config", metavar="FILE", help="A YAML settings file.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-embedder_option = click.option("--embedder", metavar="NAME", help="The picture model: siglip.")
+embedder_option = click.option(
+    "--embedder", metavar="NAME", help="The picture model: siglip, or a checkpoint."
+)
 faces_option = click.option(
     "--faces",
     type=click.Choice(["auto", "sface", "dlib", "none"], case_sensitive=False),
     help="The face model.",
 )
+mqtt_option = click.option("--mqtt", metavar="HOST:PORT", help="The broker of a live run.")
 preset_option = click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
@@ -35,6 +39,25 @@ store_option = click.option(
 
 def common_options(command: _Command) -> _Command:
     return store_option(config_option(json_option(command)))
+
+
+def broker_flags(address: str | None) -> dict[str, Any]:
+    """The settings that `--mqtt` stands for."""
+    if address is None:
+        return {}
+    match = re.fullmatch(r"(?:mqtt(s)?://)?(\[[\da-fA-F:]+\]|[\w.-]+)(?::(\d+))?", address)
+    if not match:  # not repeated, because it may hold a password
+        fix = (
+            "Write HOST:PORT. A user goes in mqtt.username, a password in FLASHBULB_MQTT_PASSWORD."
+        )
+        raise click.BadParameter(fix, param_hint="--mqtt")
+    secure, host, port = match.groups()
+    return {
+        "mqtt.primary_host": host.strip("[]"),
+        "mqtt.fallback_host": "",
+        "mqtt.port": port,
+        "mqtt.tls": secure and True,
+    }
 
 
 def time_argument(text: str | None, flag: str, zone: tzinfo) -> datetime | None:

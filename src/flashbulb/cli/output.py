@@ -18,7 +18,10 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 
 class Stopped(BaseException):
-    """Ctrl-C or SIGTERM, on its way past click."""
+    """Ctrl-C or SIGTERM, on its way past click. For a live run, that is the normal end."""
+
+    def __init__(self, status: int = 1) -> None:
+        self.status = status
 
 
 def plain(text: str) -> str:

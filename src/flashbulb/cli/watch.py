@@ -1,9 +1,7 @@
 """`flashbulb watch`: the main job."""
 
-import time
-from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,9 @@ import click
 from flashbulb.capture.flow import OFF
 from flashbulb.capture.watch import play
 from flashbulb.cli import options
+from flashbulb.cli.live import run_live
 from flashbulb.cli.output import (
+    Stopped,
     finish_captions,
     note,
     progress_bar,
@@ -20,6 +20,7 @@ from flashbulb.cli.output import (
     say_json,
     scene_line,
 )
+from flashbulb.cli.summary import Tally, summary_line
 from flashbulb.config import load_config
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
@@ -27,7 +28,7 @@ from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event
 from flashbulb.sources.affect import read_affect
 from flashbulb.sources.choice import open_recording
-from flashbulb.text import counted
+from flashbulb.sources.feeds import is_live, open_feed
 
 
 @click.command()
@@ -38,7 +39,7 @@ from flashbulb.text import counted
 @click.option(
     "--policy",
     type=click.Choice(["pad_arousal", "intensity", "vision"], case_sensitive=False),
-    help="How a moment is scored. Default: pad_arousal, or vision with no --affect.",
+    help="How a moment is scored. Default: pad_arousal, or vision with no affect.",
 )
 @options.preset_option
 @click.option(
@@ -50,6 +51,9 @@ from flashbulb.text import counted
     metavar="N",
     help="Play a folder in name order at this rate.",
 )
+@click.option("--realtime", is_flag=True, help="Play a file at its own speed, as a camera.")
+@click.option("--loop", is_flag=True, help="The same, again and again.")
+@options.mqtt_option
 @options.no_captions_option
 @options.embedder_option
 @options.faces_option
@@ -57,44 +61,90 @@ from flashbulb.text import counted
 def watch(
     source: str,
     person: str | None,
-    enrol_strangers: bool,
-    policy: str | None,
-    config: str | None,
     affect: Path | None,
     start: str | None,
     fps: float | None,
-    no_captions: bool,
     as_json: bool,
-    **settings: Any,
+    **given: Any,
 ) -> None:
-    """Watch SOURCE, a video or a folder of pictures, and keep the moments that matter."""
-    if person is not None and enrol_strangers:
+    """Watch SOURCE, and keep the moments that matter.
+
+    SOURCE is a video, a folder of pictures, a camera's number, or a stream's URL.
+    """
+    live = is_live(source) or given["realtime"] or given["loop"] or bool(given["mqtt"])
+    if person is not None and given["enrol_strangers"]:
         raise click.UsageError("With --person there are no strangers. Leave out one of the two.")
-    loaded = load_config(config, {"faces.enrol_strangers": enrol_strangers or None})
-    named = policy or loaded.given_rules().get("policy")
-    if not affect and not named:
-        policy = "vision"
-        note("There is no source of affect, so the vision policy decides: expression and novelty.")
-    with SelectiveMemory(
-        config=loaded, policy=policy, captions=not no_captions, **settings
-    ) as memory:
-        zone = memory.config.zone
+    if live and start:
+        raise click.UsageError("A live source starts now. Leave out --start.")
+    person = None if person is None else person_id(person)
+    memory, reads_faces = _open(given, has_affect=bool(affect), live=live)
+    with memory:
+        config = memory.config
 
         def announce(event: Event) -> None:
             if event.kind == "stored" and event.scene and not as_json:
-                say(f"kept  {event.person}  {scene_line(event.scene, zone)}")
+                say(f"kept  {event.person}  {scene_line(event.scene, config.zone)}")
 
-        first_frame = options.time_argument(start, "--start", zone)
-        reads_faces = bool(named) and memory.config.selective_memory.policy == "vision"
-        summary, cut = watch_file(
-            memory, source, person, affect, announce, first_frame, fps, reads_faces
-        )
+        stopped = False
+        if live:
+            feed = open_feed(source, max_side=config.limits.image_side, loop=given["loop"], fps=fps)
+            _prepare(memory, person, reads_faces, may_enrol=bool(config.mqtt.primary_host))
+            began, tally = datetime.now(UTC), Tally(memory)
+            rows = read_affect(affect, began, config.zone) if affect else []
+            memory.subscribe(tally.hear)
+            memory.subscribe(announce)
+            played, stopped = run_live(memory, feed, person, rows)
+            memory.close(wait=not stopped)
+            summary, cut = tally.summary(began, played), played.cut
+        else:
+            first = options.time_argument(start, "--start", config.zone)
+            summary, cut = watch_file(
+                memory, source, person, affect, announce, first, fps, reads_faces
+            )
     if as_json:
         say_json(summary)
     elif summary["frames"]:
         say(summary_line(summary))
     if cut:
         raise cut
+    if stopped:
+        raise Stopped(0)
+
+
+def _open(given: dict[str, Any], *, has_affect: bool, live: bool) -> tuple[SelectiveMemory, bool]:
+    """The memory, and whether the user asked for a policy that reads faces."""
+    flags = {"faces.enrol_strangers": given["enrol_strangers"] or None}
+    config = load_config(given["config"], flags | options.broker_flags(given["mqtt"]))
+    named = given["policy"] or config.given_rules().get("policy")
+    has_affect = has_affect or (live and bool(config.mqtt.primary_host))
+    if not has_affect and not named:
+        note("There is no source of affect, so the vision policy decides: expression and novelty.")
+    memory = SelectiveMemory(
+        config=config,
+        policy=given["policy"] if has_affect or named else "vision",
+        captions=not given["no_captions"],
+        live=live,
+        **{name: given[name] for name in ("store", "preset", "embedder", "faces")},
+    )
+    sees = memory.config.selective_memory.policy == "vision"
+    if not has_affect and not sees:
+        note("With no --affect there is nothing to score, so at most a first meeting is kept.")
+    return memory, bool(named) and sees
+
+
+def _prepare(
+    memory: SelectiveMemory, person: str | None, reads_faces: bool, *, may_enrol: bool = False
+) -> None:
+    config = memory.config
+    if not config.selective_memory.enabled:
+        note(f"Nothing will be stored: {OFF}.")
+    memory.prepare(faces=person is None or reads_faces)
+    enrolled = (memory.profile(known).faces for known in memory.people())
+    if person is None and not (may_enrol or config.faces.enrol_strangers or any(enrolled)):
+        note(
+            "Nobody is enrolled, so nothing will be kept. "
+            "Run `flashbulb enrol`, or watch with --person or --enrol-strangers."
+        )
 
 
 def watch_file(
@@ -108,38 +158,13 @@ def watch_file(
     reads_faces: bool = False,
 ) -> tuple[dict[str, Any], InputError | None]:
     """Play a recording to its end, captions included. Gives a summary, and the cut if any."""
-    config, person = memory.config, None if person is None else person_id(person)
+    config = memory.config
     recording = open_recording(source, max_side=config.limits.image_side, zone=config.zone, fps=fps)
     start = start or recording.start
     rows = read_affect(affect, start, config.zone) if affect else []
-    if not config.selective_memory.enabled:
-        note(f"Nothing will be stored: {OFF}.")
-    elif not affect and config.selective_memory.policy != "vision":
-        note("With no --affect there is nothing to score, so at most a first meeting is kept.")
-    # A named person needs no face, unless the user asked for a policy that reads one.
-    memory.prepare(faces=person is None or reads_faces)
-    enrolled = (memory.profile(known).faces for known in memory.people())
-    if person is None and not config.faces.enrol_strangers and not any(enrolled):
-        note(
-            "Nobody is enrolled, so nothing will be kept. "
-            "Run `flashbulb enrol`, or watch with --person or --enrol-strangers."
-        )
-
-    tally: Counter[str] = Counter()
-    stored: set[tuple[str, str]] = set()
-    seen: dict[str, None] = {}
-
-    def count(event: Event) -> None:
-        if event.kind == "stored" and event.scene:
-            stored.add((event.scene.person, event.scene.id))
-        elif event.kind == "arrived" and event.person:
-            seen[event.person] = None
-        elif event.decision and not event.decision.pending:
-            tally["kept" if event.decision.kept else "skipped"] += 1
-        listener(event)
-
-    unsubscribe = memory.subscribe(count)
-    began = time.monotonic()
+    _prepare(memory, person, reads_faces)
+    tally = Tally(memory)
+    subscriptions = [memory.subscribe(tally.hear), memory.subscribe(listener)]
     with progress_bar("Watching") as update:
         played = play(
             memory, recording, start, rows, person, lambda at: update(at, recording.duration)
@@ -147,29 +172,6 @@ def watch_file(
         if played.frames and not played.cut:
             update(1, 1)
     finish_captions(memory)
-    unsubscribe()
-    people = dict.fromkeys([*seen, *(owner for owner, _ in stored)])
-    scenes = [s for owner in people for s in memory.scenes(owner) if (owner, s.id) in stored]
-    summary = {
-        "people": list(people),
-        "start": start,
-        "seconds": played.seconds,
-        "frames": played.frames,
-        "took": round(time.monotonic() - began, 1),
-        "already_stored": tally["kept"] - len(stored),
-        "skipped": tally["skipped"],
-        "affect_lines_outside": played.outside,
-        "scenes": sorted(scenes, key=lambda scene: scene.at),
-    }
-    return summary, played.cut
-
-
-def summary_line(summary: dict[str, Any]) -> str:
-    captioned = sum(bool(scene.description) for scene in summary["scenes"])
-    again = f", {summary['already_stored']} stored already" if summary["already_stored"] else ""
-    people = ", ".join(summary["people"]) or "nobody"
-    return (
-        f"Watched {summary['seconds']:.1f} s ({counted(summary['frames'], 'frame')}) in "
-        f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
-        f"{people} ({captioned} captioned){again}, {summary['skipped']} skipped."
-    )
+    for unsubscribe in subscriptions:
+        unsubscribe()
+    return tally.summary(start, played), played.cut

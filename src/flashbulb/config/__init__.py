@@ -3,6 +3,7 @@
 from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint
 from flashbulb.config.layers import load_config, with_model_defaults
 from flashbulb.config.presets import NADINE_EMBEDDER, PRESETS
+from flashbulb.config.robot import Mqtt
 from flashbulb.config.schema import Config, Rules
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "CaptionEndpoint",
     "ChatEndpoint",
     "Config",
+    "Mqtt",
     "Rules",
     "load_config",
     "with_model_defaults",

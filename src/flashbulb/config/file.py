@@ -92,8 +92,7 @@ def _unwrap_nadine(file: SettingsFile) -> None:
     if not isinstance(block, dict):
         line = file.lines["perception",]
         raise ConfigError(f"{file.path}, line {line}: indent the settings under `perception:`.")
-    for unused in ("mqtt", "yolo_face"):
-        block.pop(unused, None)
+    block.pop("yolo_face", None)  # Nadine's detector, which ours replaces
     file.values = block | file.values
     file.lines = {key[1:]: line for key, line in file.lines.items() if key[0] == "perception"} | {
         key: line for key, line in file.lines.items() if key[0] != "perception"

@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint
 from flashbulb.config.kinds import CHOICE, Fraction, Positive, Seconds, Section
 from flashbulb.config.presets import Layer, with_preset
+from flashbulb.config.robot import Camera, Mqtt
 from flashbulb.records import Expression
 
 _LABEL_WEIGHTS = {
@@ -67,7 +68,7 @@ class Rules(Section):
     frame_history: Seconds = 60.0
     """How long thinned frames are held, and so how late an affect may arrive."""
     appraisal_delay: Seconds | None = None
-    """How long before its arrival an affect with no time was felt. Unset, it is 0."""
+    """How long before its arrival an untimed affect was felt. Unset: 1.5 over MQTT, else 0."""
     affect_lifetime: Seconds | None = 10.0
     """How long an affect waits for a frame or a check. `null` is for ever."""
     affect_spent: Annotated[Literal["stored", "evaluated", "never"], CHOICE] = "stored"
@@ -144,9 +145,11 @@ class ModelChoice(Section):
     """Which models run."""
 
     embedder: str = "siglip"
-    """The model that embeds pictures."""
-    captioner: Annotated[Literal["smolvlm", "endpoint", "none"], CHOICE] = "smolvlm"
-    """The model that writes captions. `endpoint` uses `caption_endpoint`."""
+    """`siglip`, or with the `torch` extra any CLIP or SigLIP checkpoint, by hub name or folder."""
+    captioner: Annotated[Literal["smolvlm", "moondream2", "endpoint", "none"], CHOICE] = "smolvlm"
+    """The model that writes captions. `moondream2` runs its makers' code, from the hub."""
+    openface: str | None = None
+    """A folder with OpenFace 3.0's weights, to read expressions with in place of our model."""
     sentences: Annotated[Literal["minilm", "multilingual"], CHOICE] = "minilm"
     """The model that matches questions to words: for English, or for some fifty languages."""
     rerank: bool = True
@@ -181,6 +184,8 @@ class Config(Section):
     models: ModelChoice = ModelChoice()
     caption_endpoint: CaptionEndpoint = CaptionEndpoint()
     chat_endpoint: ChatEndpoint = ChatEndpoint()
+    camera: Camera = Camera()
+    mqtt: Mqtt = Mqtt()
     limits: Limits = Limits()
 
     # What was said, apart from what a preset filled in, so that another preset can go under it.

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from flashbulb.config.schema import ModelChoice
+
 
 @dataclass(frozen=True)
 class HubFile:
@@ -150,3 +152,12 @@ SFACE_FILE = HubFile(
 )
 
 BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, RERANKER, SMOLVLM, MULTILINGUAL)}
+
+
+def needed(chosen: ModelChoice) -> list[str]:
+    """The built-in models that these settings use."""
+    reranker = "reranker" if chosen.rerank and chosen.sentences == "minilm" else None
+    names = chosen.embedder.casefold(), chosen.sentences, reranker, chosen.captioner
+    return [
+        model.name for model in BUILT_IN.values() if {model.name, model.tokenizer.repo} & set(names)
+    ]

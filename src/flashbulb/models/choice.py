@@ -3,13 +3,15 @@
 import threading
 from typing import Any, TypeVar
 
-from flashbulb.config import NADINE_EMBEDDER, Config
+from flashbulb.config import Config
 from flashbulb.errors import ConfigError, ModelUnavailableError
 from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.expressions import Expressions
 from flashbulb.models.face_choice import load_face_model
 from flashbulb.models.minilm import MiniLmEncoder, Reranker
+from flashbulb.models.openface import OpenFace
+from flashbulb.models.pytorch import Moondream, TorchEmbedder
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import SmolVlmCaptioner
 
@@ -35,14 +37,16 @@ class Models:
             members = "name", "threshold", "margin", "detect", "embed"
             self._faces = _checked(faces, "face model", *members)
         self.faces_on = self._faces is not None or self._faces_name != "none"
-        emotions = Expressions() if emotions is None else emotions
+        if emotions is None:
+            emotions = OpenFace(config.models.openface) if config.models.openface else Expressions()
         self.emotions = _checked(emotions, "emotion model", "probabilities")
-        self._embedder_name = config.models.embedder
-        self._embedder: Embedder | None = None
-        if embedder is not None and not isinstance(embedder, str):
-            self._embedder = _checked(embedder, "embedder", "name", "embed_image", "embed_text")
-        elif self._embedder_name.casefold() in ("siglip", SiglipEmbedder.name):
-            self._embedder = SiglipEmbedder()
+        if embedder is None or isinstance(embedder, str):
+            name = config.models.embedder
+            built_in = name.casefold() in ("siglip", SiglipEmbedder.name)
+            embedder = SiglipEmbedder() if built_in else TorchEmbedder(name)
+        self.embedder: Embedder = _checked(
+            embedder, "embedder", "name", "embed_image", "embed_text"
+        )
         if captioner is not None and not isinstance(captioner, str):
             self.captioner: Captioner | None = _checked(captioner, "captioner", "caption")
         else:
@@ -57,15 +61,28 @@ class Models:
     def prepare(self) -> None:
         """Ready the models that storing needs."""
         prepare(self.embedder)
+        prepare(self.emotions)
         try:
             prepare(self.captioner)
         except ModelUnavailableError as error:
             raise ModelUnavailableError(f"{error} Or go on with --no-captions.") from error
 
+    def on_pytorch(self) -> dict[str, TorchEmbedder | Moondream | OpenFace]:
+        roles = {
+            "embedder": self.embedder,
+            "captioner": self.captioner,
+            "emotion model": self.emotions,
+        }
+        return {
+            role: model
+            for role, model in roles.items()
+            if isinstance(model, TorchEmbedder | Moondream | OpenFace)
+        }
+
     def defaults(self) -> dict[str, Any]:
         """The rules whose right value depends on a model, as the models in use give them."""
         owners = {
-            "novelty_threshold": self._embedder,
+            "novelty_threshold": self.embedder,
             "emotion_thresholds": self.emotions,
             "happy_boost_factor": self.emotions,
         }
@@ -83,19 +100,6 @@ class Models:
             if isinstance(self._faces, ModelUnavailableError):
                 raise ModelUnavailableError(str(self._faces))
             return self._faces
-
-    @property
-    def embedder(self) -> Embedder:
-        """Raises only here, so that listing scenes works whichever embedder is named."""
-        if self._embedder is None:
-            implied = self._embedder_name == NADINE_EMBEDDER
-            raise ConfigError(
-                f"The embedder {self._embedder_name!r} is not built in"
-                + (", and Nadine's on-device dialogue layer can use no other" if implied else "")
-                + ". Choose `--embedder siglip` (the setting models.embedder), "
-                "or pass an object of your own as SelectiveMemory(embedder=...)."
-            )
-        return self._embedder
 
 
 def prepare(backend: object) -> None:
@@ -116,6 +120,8 @@ def _captioner(config: Config) -> Captioner | None:
     match config.models.captioner:
         case "smolvlm":
             return SmolVlmCaptioner()
+        case "moondream2":
+            return Moondream()
         case "endpoint":
             return EndpointCaptioner(config.caption_endpoint)
         case "none":

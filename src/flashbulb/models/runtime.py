@@ -1,5 +1,6 @@
 """Loading networks into ONNX Runtime, and their tokenizers, on first use."""
 
+import logging
 import os
 import threading
 import time
@@ -15,6 +16,9 @@ from flashbulb.models.catalogue import Graph, HubFile
 from flashbulb.models.downloads import fetch
 from flashbulb.text import first_line
 
+log = logging.getLogger(__name__)
+
+_GPU_PROVIDERS = "CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider"
 # Seconds. Without a pause, every scene would wait anew for a hub that does not answer.
 _RETRY_AFTER = 60
 
@@ -63,13 +67,25 @@ class Network:
             options.intra_op_num_threads = len(os.sched_getaffinity(0))
         try:
             # The hub's cache holds links, which ONNX Runtime may refuse to follow.
-            return onnxruntime.InferenceSession(path.resolve(), options, ["CPUExecutionProvider"])
+            return _session(path.resolve(), options, may_use_gpu=not shipped)
         except Exception as error:  # its error classes share no base
             fix = f"Delete {path.parent} and run `flashbulb models`"
             raise ModelUnavailableError(
                 f"Cannot load {self._source.name} ({first_line(error)}). "
                 f"{'Install flashbulb again' if shipped else fix}."
             ) from error
+
+
+def _session(path: Path, options: Any, *, may_use_gpu: bool) -> Any:
+    import onnxruntime
+
+    gpus = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+    if gpus and may_use_gpu and os.environ.get("FLASHBULB_DEVICE") != "cpu":
+        try:
+            return onnxruntime.InferenceSession(path, options, [gpus[0], "CPUExecutionProvider"])
+        except Exception as error:
+            log.warning("%s failed, so the CPU is used: %s.", gpus[0], first_line(error))
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
 def load_tokenizer(file: HubFile) -> Any:

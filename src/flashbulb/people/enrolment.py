@@ -14,15 +14,25 @@ from flashbulb.models.base import unit
 from flashbulb.people.faces import rivals
 from flashbulb.people.gallery import Gallery, crop_jpeg
 from flashbulb.pictures import ImageLike, encode_jpeg, is_picture, read_picture
-from flashbulb.records import Pixels, Vector
+from flashbulb.records import Detection, Pixels, Vector
 from flashbulb.sources.base import Recording
 from flashbulb.sources.stills import SUFFIXES, pictures_in
 from flashbulb.sources.video import VideoFile
 
 log = logging.getLogger(__name__)
 
-Material = ImageLike | Recording
 
+@dataclass(frozen=True, eq=False)
+class Pointed:
+    """One face of a frame, which may show others too."""
+
+    image: Pixels
+    face: Detection
+
+
+Material = ImageLike | Recording | Pointed
+
+_IN_VIEW = "view"
 _CLIP_STEP = 0.2  # seconds between the frames that are looked at
 _CLIP_FACES = 40  # enough to choose from: the rest of a clip is not played
 _CLIP_CROPS = 5
@@ -67,6 +77,8 @@ class Enrolment:
         return portraits
 
     def _portraits(self, name: str, item: Material) -> list[Portrait]:
+        if isinstance(item, Pointed):
+            return [self._portrait(_IN_VIEW, item.image, item.face)]
         if isinstance(item, Recording):
             return self._from_clip(name, item)
         if isinstance(item, str | os.PathLike) and _is_clip(Path(item)):
@@ -83,7 +95,9 @@ class Enrolment:
             raise InputError(
                 f"The face in {name} is {faces[0].flaw}. Use a sharp, close view from the front."
             )
-        face = faces[0].detection
+        return self._portrait(name, image, faces[0].detection)
+
+    def _portrait(self, name: str, image: Pixels, face: Detection) -> Portrait:
         vector = self._gallery.embed(image, face)
         return Portrait(name, encode_jpeg(image), crop_jpeg(image, face), vector)
 
@@ -132,9 +146,14 @@ class Enrolment:
         for name in dict.fromkeys(portrait.name for portrait in portraits):
             vector = unit(np.mean([p.vector for p in portraits if p.name == name], axis=0))
             scores = [float(p.vector @ vector) for p in portraits if p.name != name]
-            if person in self._gallery:
-                scores.append(self._gallery.similarities(vector)[person])
+            if person in self._gallery:  # then wrong photos must not vouch for each other
+                scores = [self._gallery.similarities(vector)[person]]
             if scores and max(scores) < unlike:
+                if name == _IN_VIEW:  # nobody chose this picture, so it may be a passer-by's
+                    raise InputError(
+                        f"The face in view is unlike that of {person}, so it was not stored. "
+                        "Have them face the camera, nearest to it."
+                    )
                 log.warning(
                     "The face in %s is unlike the others of %s. Is it theirs?", name, person
                 )

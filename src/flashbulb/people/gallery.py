@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import os
 import re
 import threading
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from flashbulb.models.choice import Models
 from flashbulb.people.faces import find_faces
 from flashbulb.pictures import encode_jpeg, read_picture, square
 from flashbulb.records import Detection, Face, Identity, Pixels, Vector
-from flashbulb.store.base import Store
+from flashbulb.store.base import FOREIGN, Store
 from flashbulb.store.files import as_vector, vector_bytes
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,9 @@ class Reading:
 
 
 def crops_of(store: Store, person: str) -> list[str]:
-    return [name for name in store.blobs(person, "faces") if name.casefold().endswith(_PICTURES)]
+    """Ours, and those that Nadine's perception layer left."""
+    names = [*store.blobs(person, "faces"), *store.foreign_faces(person)]
+    return [name for name in dict.fromkeys(names) if name.casefold().endswith(_PICTURES)]
 
 
 class Gallery:
@@ -162,6 +165,8 @@ class Gallery:
 
     def _vector_name(self, crop: str) -> str:
         model = re.sub(r"[^\w.-]", "_", self._models.faces.name)
+        if crop.startswith(FOREIGN):  # what we add to another program's file goes in one of ours
+            crop = f"faces/{hashlib.sha256(os.fsencode(crop)).hexdigest()[:16]}"
         return f"{crop}.{model}.npy"
 
 

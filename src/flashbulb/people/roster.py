@@ -3,11 +3,11 @@
 import logging
 from itertools import count
 
+from flashbulb.config import Config
 from flashbulb.errors import InputError
 from flashbulb.people.gallery import crops_of
 from flashbulb.records import Profile, Scene
 from flashbulb.store.base import WRITER, Store
-from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.files import read_bytes
 from flashbulb.store.scenes import SceneReader
 from flashbulb.text import nearest
@@ -18,10 +18,13 @@ log = logging.getLogger(__name__)
 class Roster:
     """Everything is copied before it is removed, so a call that was cut short can be repeated."""
 
-    def __init__(self, store: Store, scenes: SceneReader, decisions: DecisionLog) -> None:
+    def __init__(self, config: Config, store: Store, scenes: SceneReader) -> None:
         self._store = store
         self._scenes = scenes
-        self._decisions = decisions
+        self._logs = {
+            "decisions": config.limits.decision_log_mb,
+            "expressions": config.emotion_sampler.log_mb,
+        }
 
     def name_of(self, person: str) -> str:
         name = self._store.profile(person).get("user_name")
@@ -60,7 +63,11 @@ class Roster:
 
     def merge(self, person: str, into: str) -> None:
         self._require(person, into)
-        self._decisions.copy(person, into)
+        for name, most in self._logs.items():
+            held = {str(record) for record in self._store.log(into, name)}
+            for record in self._store.log(person, name):
+                if str(record) not in held:
+                    self._store.append(into, name, record, int(most * 1e6))
         for scene in self._scenes.all(person):
             self._move(person, scene.id, into)
         for name in self._store.blobs(person, "faces"):

@@ -3,17 +3,13 @@
 from collections import deque
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal
 
 import numpy as np
 
 from flashbulb.people.gallery import Reading
 from flashbulb.pictures import square
-from flashbulb.records import Detection, Face, Frame, Identity, Pixels
+from flashbulb.records import Detection, Face, Frame, Identity, Pixels, Standing
 from flashbulb.times import seconds_between
-
-Standing = Literal["known", "stranger", "disputed", "unread"]
-"""The last two are undecided: with readings that do not yet agree, and with none."""
 
 _SPAN = 1.2  # face sizes across a patch
 _PATCH = 24  # its side, in cells

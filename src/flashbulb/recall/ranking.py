@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +23,21 @@ Terms = dict[str, Vector | float]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
-# The mean cosine of a question to unrelated scenes, and the most that still counts as unrelated.
-PICTURE_BACKGROUND, UTTERANCE_BACKGROUND = (-0.03, 0.02), (0.1, 0.25)
-_IMAGINED = 5  # unrelated scenes, so that a history of one has a background too
+
+class Background(NamedTuple):
+    """A question's cosines to unrelated scenes."""
+
+    mean: float
+    spread: float
+    most: float
+    """A higher mean than this is no background: the question fits most scenes."""
+
+
+PICTURES = Background(-0.03, 0.03, 0.02)
+SENTENCES = Background(0.1, 0.1, 0.25)
+_IMAGINED = 3  # unrelated scenes, so that a history of one has a background too
 # Past this many, scenes repeat each other more than they compete.
 _MOST_RIVALS = 1000
-_USUAL_CAPTION = 0.5  # a true caption's cosine: above it supports the picture, below it does not
 
 
 @dataclass(frozen=True)
@@ -64,23 +74,18 @@ def terms(signals: Signals) -> dict[str, tuple[Terms, Mask]]:
         "rivals": math.log(min(max(int(np.count_nonzero(s.said)), 1), _MOST_RIVALS)),
     }
     no_caption = np.isnan(s.caption)
-    picture: Terms = {
-        "cosine": s.picture,
-        "contrast": s.picture - _background(s.picture, *PICTURE_BACKGROUND),
-        "caption": np.where(no_caption, np.float32(0), s.caption - np.float32(_USUAL_CAPTION)),
-        "no_caption": no_caption.astype(np.float32),
+    # Where captions differ, a true picture's should stand out. Where they do not, they say nothing.
+    support, expected = _contrast(s.caption, SENTENCES)
+    picture = _standing_out(s.picture, PICTURES) | {
+        "caption": np.where(no_caption, np.float32(0), support),
+        "caption_spread": np.where(no_caption, np.float32(0), np.float32(expected)),
     }
     caption: Terms = {
         "cosine": s.caption,
         "words": s.caption_words,
         "all_words": s.caption_words**4,
     }
-    talk: Terms = {
-        "cosine": s.utterance,
-        "contrast": s.utterance - _background(s.utterance, *UTTERANCE_BACKGROUND),
-        "words": s.utterance_words,
-        "asking": s.asking,
-    }
+    talk = _standing_out(s.utterance, SENTENCES) | {"words": s.utterance_words, "asking": s.asking}
     channels = {
         "picture": (picture | common, s.seen & ~np.isnan(s.picture)),
         "caption": (caption | common, s.seen & ~no_caption),
@@ -136,7 +141,19 @@ def photo_odds(cosines: Vector) -> Vector:
     return np.asarray(np.nan_to_num(np.exp((cosines - 0.8) / 0.025)), np.float32)
 
 
-def _background(cosines: Vector, usual: float, most: float) -> np.float32:
+def _standing_out(cosines: Vector, usual: Background) -> Terms:
+    """In one room every cosine is low and they lie close together, so a small lead says much."""
+    contrast, spread = _contrast(cosines, usual)
+    return {"cosine": cosines, "contrast": contrast, "spread": spread}
+
+
+def _contrast(cosines: Vector, usual: Background) -> tuple[Vector, float]:
+    """Each cosine less those of that person's other scenes, and the spread of those."""
     present = cosines[~np.isnan(cosines)]
-    mean = (float(present.sum()) + _IMAGINED * usual) / (len(present) + _IMAGINED)
-    return np.float32(min(mean, most))
+    if len(present):  # the best may well be the answer, and so no background
+        present = np.delete(present, present.argmax())
+    count = len(present) + _IMAGINED
+    mean = (float(present.sum()) + _IMAGINED * usual.mean) / count
+    squares = float(present.var()) * len(present) if len(present) else 0.0
+    spread = max(math.sqrt((squares + _IMAGINED * usual.spread**2) / count), usual.spread / 3)
+    return cosines - np.float32(min(mean, usual.most)), spread

@@ -12,7 +12,7 @@ from flashbulb.models.choice import Models
 from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.recall.index import Index
-from flashbulb.recall.ranking import PICTURE_BACKGROUND
+from flashbulb.recall.ranking import PICTURES
 from flashbulb.records import Vector
 
 _PROBES = (
@@ -29,7 +29,7 @@ _PROBES = (
     "an octopus",
     "a medieval sword",
 )
-_SIGLIP_SPREAD, _SIGLIP_MOST = 0.03, 0.2
+_SIGLIP_MOST = 0.2
 _LEAST_SPREAD = 0.02
 _MINILM_UNRELATED = 0.08
 
@@ -47,7 +47,7 @@ class Scales:
         unrelated = pictures @ self._picture_probes.T
         middle = np.median(unrelated)
         spread = max(1.48 * float(np.median(np.abs(unrelated - middle))), _LEAST_SPREAD)
-        scaled = PICTURE_BACKGROUND[0] + (cosines - middle) * (_SIGLIP_SPREAD / spread)
+        scaled = PICTURES.mean + (cosines - middle) * (PICTURES.spread / spread)
         return np.asarray(np.minimum(scaled, _SIGLIP_MOST), np.float32)
 
     def sentence(self, cosines: Vector) -> Vector:

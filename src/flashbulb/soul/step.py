@@ -12,6 +12,7 @@ from flashbulb.soul.calls import Pending, call, is_running, within_limit
 from flashbulb.soul.events import SoulEvent
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Course
+from flashbulb.soul.schedule import ScheduledEvent
 
 if TYPE_CHECKING:
     from flashbulb.soul.mind import Mind
@@ -27,6 +28,9 @@ class Turn:
     perception: Perception
     person: str | None
     """Whom it is with. A processor may find that out."""
+    event: ScheduledEvent | None = None
+    after_commit: list[Callable[[], object]] = field(default_factory=list)
+    """What must happen only if the processor's working memory is taken."""
 
 
 @dataclass

@@ -62,7 +62,7 @@ class Turns:
     async def _take(self, arrival: Arrival) -> None:
         mind, event = self._mind, arrival.event
         await self._drop_erased()
-        turn = Turn(mind, arrival.perception, arrival.perception.person)
+        turn = Turn(mind, arrival.perception, arrival.perception.person, event)
         course = mind.course
         guest = None
         if event and event.process:
@@ -77,6 +77,8 @@ class Turns:
         self.cancel_subprocesses()
         self._owed = turn if self._subprocesses else None
         course = await self._commit(turn, outcome, course, guest)
+        for finish in turn.after_commit:
+            await asyncio.to_thread(finish)
 
         for hops in range(MOST_HOPS + 1):
             who = f"The process {name_of(course.process)}"

@@ -1,6 +1,5 @@
 """Choosing the reader for a recording."""
 
-import re
 from datetime import tzinfo
 from pathlib import Path
 
@@ -14,12 +13,9 @@ def open_recording(
     source: str, *, max_side: int, zone: tzinfo, fps: float | None = None
 ) -> Recording:
     path = Path(source).expanduser()
-    if not source or (not path.exists() and re.fullmatch(r"\d+|\w+://.*", source)):
+    if not source or "://" in source:
         # Not repeated in the message, because an address may hold a password.
-        raise InputError(
-            "The source must be a video file or a folder of pictures. "
-            "For a camera or a stream, pass its frames to SelectiveMemory.see."
-        )
+        raise InputError("That is no source. Name a file, a folder, a camera's number or a URL.")
     # A GIF given by itself is played as the video that it usually is.
     if path.is_dir() or path.suffix.casefold() in SUFFIXES - {".gif"}:
         return Stills(path, max_side=max_side, zone=zone, fps=fps)

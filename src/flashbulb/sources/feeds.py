@@ -33,6 +33,7 @@ class Feed:
     """Fit for a log: it holds no password."""
     connect: Callable[[], Iterator[Grab]]
     """Frames as they come. A failure raises `InputError`: only a file simply ends."""
+    finite: bool = False
 
 
 def is_live(source: str) -> bool:
@@ -44,7 +45,7 @@ def is_live(source: str) -> bool:
 def open_feed(source: str, *, max_side: int, loop: bool = False, fps: float | None = None) -> Feed:
     if not is_live(source):
         recording = open_recording(source, max_side=max_side, zone=UTC, fps=fps)
-        return Feed(source, partial(_paced, recording, loop))
+        return Feed(source, partial(_paced, recording, loop), finite=not loop)
     scheme, is_url, rest = source.partition("://")
     if not is_url:
         return Feed(f"Camera {source}", partial(_webcam, source, max_side))
@@ -94,7 +95,8 @@ def _stream(url: str, name: str, max_side: int) -> Iterator[Grab]:
                     frames = stream.decode(packet)
                 except av.InvalidDataError:  # a lost packet spoils a frame, and not the stream
                     continue
-                yield from (partial(upright, frame, stream, max_side) for frame in frames)
+                shape = stream.sample_aspect_ratio  # now: a frame may outlive its connection
+                yield from (partial(upright, frame, shape, max_side) for frame in frames)
     except av.ExitError:
         cause = "it has stalled"
     except (av.FFmpegError, OSError) as error:

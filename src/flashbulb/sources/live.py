@@ -26,6 +26,7 @@ class LiveSource:
         self._stopped = threading.Event()
         self._reader = threading.Thread(target=self._read, name="flashbulb-source", daemon=True)
         self._heard = time.monotonic()
+        self.cut: InputError | None = None
         self.trouble: str | None = None
         """Why no frames are coming, while that lasts."""
 
@@ -61,6 +62,9 @@ class LiveSource:
                 self._drain(self._feed.connect())
                 break
             except InputError as error:
+                if self._feed.finite:  # a damaged file would be played up to its cut for ever
+                    self.cut = error
+                    break
                 self._report(str(error))
             except Exception as error:  # a driver may raise anything, and this thread must live
                 self._report(f"{self._feed.name} failed ({type(error).__name__}).")

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,7 +52,7 @@ class VideoFile:
                     if shift is None or stamp + shift < offset:  # joined files start again
                         shift = offset + step - stamp
                     offset = stamp + shift
-                yield round(offset, 6), upright(frame, stream, self._max_side)
+                yield round(offset, 6), upright(frame, stream.sample_aspect_ratio, self._max_side)
 
     def _decode(self, container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
         import av
@@ -121,9 +122,8 @@ class VideoFile:
                 yield container, stream
 
 
-def upright(frame: "VideoFrame", stream: "VideoStream", max_side: int) -> Pixels:
-    pixel_shape = float(stream.sample_aspect_ratio or 1)
-    width, height = fit(frame.width * pixel_shape, frame.height, max_side)
+def upright(frame: "VideoFrame", pixel_shape: Fraction | None, max_side: int) -> Pixels:
+    width, height = fit(frame.width * float(pixel_shape or 1), frame.height, max_side)
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
     # A phone stores what its sensor saw, with a note of how it was held.
     return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)

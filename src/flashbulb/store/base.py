@@ -10,6 +10,9 @@ from flashbulb.records import Vector
 
 Record = dict[str, Any]
 
+FOREIGN = "foreign/"
+"""Starts the name of a blob that is another program's file. It is read, and never written."""
+
 WRITER = "flashbulb"
 """Marks our scenes, as their `written_by`. Other programs' records are never rewritten."""
 
@@ -71,6 +74,9 @@ class Store(Protocol):
 
     def blobs(self, person: str, folder: str) -> list[str]:
         """The names of the blobs directly in a folder, such as `faces/1.jpg` in `faces`."""
+
+    def foreign_faces(self, person: str) -> list[str]:
+        """The names of the blobs that may be another program's face crops."""
 
     def blob(self, person: str, name: str) -> bytes | None: ...
 

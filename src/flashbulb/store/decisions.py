@@ -33,12 +33,6 @@ class DecisionLog:
         except StoreError as error:  # the decision itself stands
             log.warning("A decision was not logged. %s", error)
 
-    def copy(self, person: str, to: str) -> None:
-        held = {str(record) for record in self._store.log(to, _NAME)}
-        for record in self._store.log(person, _NAME):
-            if str(record) not in held:
-                self._store.append(to, _NAME, record, self._max_bytes)
-
     def read(self, person: str) -> list[Decision]:
         """In the order in which they were made."""
         scenes = {scene.id: scene for scene in self._scenes.all(person)}

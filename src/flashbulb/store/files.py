@@ -64,7 +64,10 @@ def read_bytes(path: Path) -> bytes | None:
 
 def as_record(data: bytes | None) -> Record | None:
     try:
-        value = json.loads(data or b"")
+        try:
+            value = json.loads(data or b"")
+        except UnicodeDecodeError:  # as an editor on Windows may save it
+            value = json.loads((data or b"").decode("cp1252"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import shutil
 import unicodedata
 import zlib
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 from flashbulb.errors import InputError, StoreError
 from flashbulb.ids import case_blind, person_id
 from flashbulb.records import Vector
-from flashbulb.store.base import Changes, Record
+from flashbulb.store.base import FOREIGN, Changes, Record
 from flashbulb.store.files import (
     as_record,
     as_vector,
@@ -61,7 +62,7 @@ class FolderStore:
         people = []
         for name, folder in self._folders().items():
             with suppress(InputError, OSError):
-                if (folder / _PROFILE).exists() or (folder / _SCENES).exists():
+                if any((folder / part).exists() for part in (_PROFILE, _SCENES, "faces")):
                     people.append(person_id(name))
         return sorted(people)
 
@@ -103,7 +104,10 @@ class FolderStore:
         return as_record(read_bytes(self._folder(person) / _PROFILE)) or {}
 
     def put_profile(self, person: str, profile: Record) -> None:
-        write_json(self._folder(person) / _PROFILE, profile)
+        path = self._folder(person) / _PROFILE
+        if (held := read_bytes(path)) and as_record(held) is None:
+            raise StoreError(f"{path} is damaged, and may hold other programs' data. Repair it.")
+        write_json(path, profile)
 
     def retire(self, person: str) -> bool:
         folder = self._folder(person)
@@ -161,6 +165,21 @@ class FolderStore:
         found = entries(self._blob_path(person, folder))
         return sorted(f"{folder}/{entry.name}" for entry in found if entry.is_file())
 
+    def foreign_faces(self, person: str) -> list[str]:
+        folder = self._folder(person)
+        found = [e.name for e in entries(folder) if e.is_file() and e.name != _PROFILE]
+        for entry in entries(folder):
+            if entry.is_dir() and entry.name != "faces" and "face" in entry.name.casefold():
+                found += [f"{entry.name}/{inner.name}" for inner in entries(Path(entry))]
+        # The path is that of the machine that wrote it, so its ending is looked for here.
+        named = self.profile(person).get("face_image_path")
+        for text in named if isinstance(named, list) else [named]:
+            parts = [part for part in re.split(r"[\\/]", str(text or "")) if part not in ("", "..")]
+            endings = ("/".join(parts[start:]) for start in range(len(parts)))
+            with suppress(OSError, ValueError):
+                found += [next((e for e in endings if (folder / e).is_file()), "")]
+        return [FOREIGN + name for name in found if name and not name.startswith("faces/")]
+
     def blob(self, person: str, name: str) -> bytes | None:
         return read_bytes(self._blob_path(person, name))
 
@@ -201,6 +220,8 @@ class FolderStore:
         return folder if person.isascii() else self._folders().get(person, folder)
 
     def _blob_path(self, person: str, name: str) -> Path:
+        if name.startswith(FOREIGN):
+            return self._folder(person) / name.removeprefix(FOREIGN)
         shared = name.partition("/")[0] == "faces"  # the one kind that other programs know
         return self._folder(person) / ("" if shared else _OURS) / name
 

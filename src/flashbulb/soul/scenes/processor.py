@@ -8,7 +8,7 @@ from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
 from flashbulb.records import DEFAULT_SOURCE, Affect
 from flashbulb.selection.speech import intent
-from flashbulb.soul.hooks import use_process_memory
+from flashbulb.soul.hooks import use_actions, use_process_memory
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Process, as_memory
@@ -20,6 +20,8 @@ SPEECH = ("said", "says", "say", "asked", "asks", "told", "replied", "typed", "w
 """The actions whose content is something that the person said."""
 
 _NOTHING = "[You have no memory of what is being asked about. Say so, and make nothing up.]"
+_CONVERSATION_GAP = 120.0  # seconds
+_PUT_OFF = 20.0  # seconds
 _APPRAISAL_LAG = 5.0  # seconds for which an affect with no words is still that of a question
 
 
@@ -29,6 +31,8 @@ async def scene_processor(
     """Frames and affect go to the selective memory. Speech brings back that person's scenes."""
     perception = await observe(perception)
     if not perception.content and (perception.image is not None or perception.affect):
+        return None
+    if await _put_off(perception, working_memory):
         return None
     working_memory = await turn_to(perception.person, working_memory)
     if is_speech(perception):
@@ -46,11 +50,18 @@ async def observe(perception: Perception) -> Perception:
     scenes, turn = use_scenes(), current_step("observe").turn
     at, source, person = perception.timestamp, perception.source, perception.person
     if perception.image is not None:
-        await asyncio.to_thread(scenes.see, perception.image, person=person, at=at, source=source)
+        await asyncio.to_thread(
+            scenes.see,
+            perception.image,
+            person=person,
+            at=at,
+            source=source,
+            suppress_storage=is_speech(perception) and intent(perception.content) == "recall",
+        )
     if affect := _affect(perception):
         await asyncio.to_thread(scenes.feel, **vars(affect))
         person = person or affect.person
-    if person is None and perception.content:
+    if person is None and perception.content and not perception.internal:
         person = await asyncio.to_thread(scenes.active_person, at=at, source=source)
     turn.person = person
     return perception if person == perception.person else replace(perception, person=person)
@@ -60,6 +71,8 @@ async def turn_to(person: str | None, working_memory: WorkingMemory) -> WorkingM
     """Set aside what concerns anyone else, and bring back what was set aside of this person."""
     vault, turn = _vault("turn_to"), current_step("turn_to").turn
     turn.person = person
+    if person is None and _is_cold(working_memory, turn.perception):
+        working_memory = working_memory.filter(lambda memory: STRANGER not in memory.metadata)
     if working_memory.people == ({person} if person else set()):
         return working_memory
     name = f"{turn.mind.folder}/aside"
@@ -71,6 +84,7 @@ async def turn_to(person: str | None, working_memory: WorkingMemory) -> WorkingM
             vault.put(other or "", name, {"memories": theirs})
         rest = rest.filter(lambda m: m.person in (None, person) and STRANGER not in m.metadata)
         if person and person not in rest.people:
+            turn.after_commit.append(lambda: vault.remove(person, name))
             for record in (vault.get(person, name) or {}).get("memories", ()):
                 if memory := vault.unpack(person, record):
                     rest = rest.with_memory(memory)
@@ -120,6 +134,30 @@ def worded(perception: Perception) -> Memory:
     return as_memory(perception, name)
 
 
+async def _put_off(perception: Perception, working_memory: WorkingMemory) -> bool:
+    """A reminder for one person waits while the soul is with another."""
+    event, scenes = current_step("scene_processor").turn.event, use_scenes()
+    if event is None or perception.person is None:
+        return False
+    active = await asyncio.to_thread(scenes.active_person, source=perception.source)
+    if active == perception.person or (active is None and _is_alone(working_memory, perception)):
+        return False
+    again = use_actions().schedule_event
+    again(perception, after=_PUT_OFF, process=event.process, params=event.params)
+    return True
+
+
+def _is_alone(working_memory: WorkingMemory, perception: Perception) -> bool:
+    return working_memory.people == {perception.person} or _is_cold(working_memory, perception)
+
+
+def _is_cold(working_memory: WorkingMemory, now: Perception) -> bool:
+    """Whether the last conversation is over. Nothing else tells one stranger from the next."""
+    times = (memory.metadata.get("timestamp") for memory in reversed(working_memory))
+    last = next((time for time in times if isinstance(time, int)), None)
+    return last is None or abs(now.milliseconds - last) > _CONVERSATION_GAP * 1000
+
+
 def _vault(hook: str) -> PersonVault:
     vault = current_step(hook).turn.mind.vault
     if not isinstance(vault, PersonVault):
@@ -141,7 +179,7 @@ def _own(perception: Perception) -> tuple[object, object]:
 def _affect(perception: Perception) -> Affect | None:
     """Its affect, with the words and the person. A turn that asks for a memory stores none."""
     words = perception.content.strip() if is_speech(perception) else None
-    asked = use_process_memory("flashbulb.asked_at", 0.0)
+    asked = use_process_memory(f"flashbulb.asked_at.{perception.source}", 0.0)
     now = perception.timestamp.timestamp()
     if words:
         asked.current = now if intent(words) == "recall" else 0.0

@@ -1,0 +1,57 @@
+"""Counting what came of a `watch`, and saying it."""
+
+import time
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+from flashbulb.capture.watch import Played
+from flashbulb.memory import SelectiveMemory
+from flashbulb.records import Event
+from flashbulb.text import counted
+
+
+class Tally:
+    def __init__(self, memory: SelectiveMemory) -> None:
+        self._memory = memory
+        self._began = time.monotonic()
+        self._decisions: Counter[bool] = Counter()
+        self._stored: dict[str, set[str]] = {}
+
+    def hear(self, event: Event) -> None:
+        if event.kind in ("arrived", "stored") and event.person:
+            self._stored.setdefault(event.person, set()).update(
+                [event.scene.id] if event.scene else []
+            )
+        elif event.decision and not event.decision.pending:
+            self._decisions[event.decision.kept] += 1
+
+    def summary(self, start: datetime, played: Played) -> dict[str, Any]:
+        scenes = [
+            scene
+            for person, ids in self._stored.items()
+            for scene in (self._memory.scenes(person) if ids else ())
+            if scene.id in ids
+        ]
+        return {
+            "people": list(self._stored),
+            "start": start,
+            "seconds": played.seconds,
+            "frames": played.frames,
+            "took": round(time.monotonic() - self._began, 1),
+            "already_stored": max(0, self._decisions[True] - sum(map(len, self._stored.values()))),
+            "skipped": self._decisions[False],
+            "affect_lines_outside": played.outside,
+            "scenes": sorted(scenes, key=lambda scene: scene.at),
+        }
+
+
+def summary_line(summary: dict[str, Any]) -> str:
+    captioned = sum(bool(scene.description) for scene in summary["scenes"])
+    again = f", {summary['already_stored']} stored already" if summary["already_stored"] else ""
+    people = ", ".join(summary["people"]) or "nobody"
+    return (
+        f"Watched {summary['seconds']:.1f} s ({counted(summary['frames'], 'frame')}) in "
+        f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
+        f"{people} ({captioned} captioned){again}, {summary['skipped']} skipped."
+    )

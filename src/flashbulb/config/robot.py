@@ -1,0 +1,45 @@
+"""The settings of a live run: the camera and the broker."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from flashbulb.config.kinds import Positive, Section
+
+
+class Camera(Section):
+    """The live camera."""
+
+    field_of_view: Annotated[Positive, Field(lt=180)] = 65.0
+    """Its horizontal angle, in degrees. `look_at` takes its depth from this and a face's size."""
+
+
+class Mqtt(Section):
+    """The broker of a live `watch`. Its password, if any, goes in `FLASHBULB_MQTT_PASSWORD`."""
+
+    primary_host: str | None = None
+    """Unset, there is no MQTT."""
+    fallback_host: str | None = None
+    """Used while the primary cannot be reached."""
+    port: Annotated[int, Field(gt=0, lt=65536)] | None = None
+    """Unset, it is 1883, or 8883 with TLS."""
+    keepalive: Annotated[int, Field(gt=0, lt=65536)] = 60
+    """The broker announces our last will after one and a half times this much silence."""
+    username: str | None = None
+    """The user, if the broker wants one."""
+    tls: bool = False
+    """Encrypt, and check the broker's certificate."""
+    ca_file: str | None = None
+    """The authority that signed that certificate. Unset, the system's are trusted."""
+    prefix: Annotated[str, Field(pattern=r"^[^#+\x00]*[^#+/\x00]$")] = "nadine"
+    """The start of every topic."""
+    snapshot_folders: list[str] = Field(default=[])
+    """Where `capture_current_view` may write. With none, it is refused."""
+    requests: bool = False
+    """Answer recall and perception requests. Anyone on the broker can then read memories."""
+    max_payload_kb: Positive = 256.0
+    """A larger message is skipped."""
+
+    @property
+    def actual_port(self) -> int:
+        return self.port or (8883 if self.tls else 1883)

@@ -1,0 +1,139 @@
+"""Checks of a setup. Each finding that is not in order comes with its fix."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from flashbulb.config import Config
+from flashbulb.errors import FlashbulbError
+from flashbulb.memory import SelectiveMemory
+from flashbulb.models import cache, dlib_faces
+from flashbulb.models.catalogue import BUILT_IN, needed
+from flashbulb.models.face_choice import load_face_model, sface_is_here
+from flashbulb.quality import assess
+from flashbulb.selection.policies import useless_settings
+from flashbulb.sources.feeds import open_feed
+from flashbulb.store.folder import FolderStore
+from flashbulb.text import counted, first_line
+
+_ROOM_GB, _LEAST_GB = 2.0, 0.2
+
+State = Literal["ok", "warning", "failed"]
+_Found = Iterator[tuple[State, str]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    state: State
+    detail: str
+
+
+def examine(config: Config, source: str | None) -> Iterator[Finding]:
+    """It downloads none of the built-in models, and changes nothing."""
+    checks: dict[str, Callable[[], _Found]] = {
+        "settings": lambda: _settings(config),
+        "models": lambda: _models(config),
+        "faces": lambda: _faces(config),
+        "store": lambda: _store(config),
+        "camera": lambda: _camera(config, source),
+        "broker": lambda: _broker(config),
+    }
+    for name, check in checks.items():
+        try:
+            yield from (Finding(name, state, detail) for state, detail in check())
+        except FlashbulbError as error:
+            yield Finding(name, "failed", str(error))
+
+
+def _settings(config: Config) -> _Found:
+    rules = config.selective_memory
+    yield "ok", f"Preset {config.preset}, policy {rules.policy}, trigger {rules.trigger}."
+    if not rules.enabled:
+        yield "warning", "Visual memory is off. Unset NADINE_ENABLE_VISUAL_MEMORY to store scenes."
+    for remark in useless_settings(rules):
+        yield "warning", f"{remark} If that is not meant, change one of those settings."
+    if config.mqtt.primary_host and not config.mqtt.snapshot_folders:
+        yield "warning", "Every snapshot is refused. Name a folder in mqtt.snapshot_folders."
+
+
+def _models(config: Config) -> _Found:
+    for name in needed(config.models):
+        if cache.state(BUILT_IN[name]) == "ready":
+            yield "ok", f"{name} is ready."
+        else:
+            yield "failed", f"{name} is not ready. Run `flashbulb models`."
+    for name, backend in SelectiveMemory(config=config)._models.on_pytorch().items():
+        try:
+            backend.prepare()
+            yield "ok", f"The {name} loads."
+        except FlashbulbError as error:
+            yield "failed", str(error)
+
+
+def _faces(config: Config) -> _Found:
+    chosen = config.models.faces
+    here = {"sface": sface_is_here(), "dlib": dlib_faces.installed()}
+    usable = [name for name, present in here.items() if present and chosen in ("auto", name)]
+    if usable:
+        yield "ok", f"{load_face_model(usable[0]).name} is ready."
+    else:
+        yield "warning", "There is no face model. Run `flashbulb models`, or watch with --person."
+
+
+def _store(config: Config) -> _Found:
+    memory = SelectiveMemory(config=config)
+    profiles = [memory.profile(person) for person in memory.people()]
+    scenes = counted(sum(profile.scenes for profile in profiles), "scene")
+    yield "ok", f"It holds {scenes} of {len(profiles)} people."
+    for profile in profiles:
+        if damaged := profile.scenes - len(memory.scenes(profile.id)):
+            yield (
+                "warning",
+                f"{profile.id} has {counted(damaged, 'damaged record')}. Repair or remove it.",
+            )
+    if isinstance(store := memory._store, FolderStore):
+        yield from _folder(store.root)
+
+
+def _folder(root: Path) -> _Found:
+    existing = next(folder for folder in (root, *root.parents) if folder.exists())
+    if not os.access(existing, os.W_OK | os.X_OK) or not existing.is_dir():
+        yield "failed", f"{existing} cannot be written. Mend its permissions, or use --store."
+    free = shutil.disk_usage(existing).free / 1e9
+    if free >= _ROOM_GB:
+        yield "ok", f"{root} has {free:.0f} GB free."
+    else:
+        state: State = "warning" if free >= _LEAST_GB else "failed"
+        yield state, f"{root} has only {free:.2f} GB free. Make room, or use --store."
+
+
+def _camera(config: Config, source: str | None) -> _Found:
+    if source is None:
+        yield "warning", "It was not checked. Name it: `flashbulb doctor 0`."
+        return
+    feed = open_feed(source, max_side=config.limits.image_side)
+    image = next(feed.connect())()
+    if flaw := assess(image).flaw:
+        yield "warning", f"{feed.name} gives a {flaw} picture. Check its cover, light and focus."
+    else:
+        yield "ok", f"{feed.name} gives a picture of {image.shape[1]} by {image.shape[0]}."
+
+
+def _broker(config: Config) -> _Found:
+    from flashbulb.serve.mqtt.link import Link
+
+    if primary := config.mqtt.primary_host:
+        try:
+            host = Link(config.mqtt, [], lambda *_: None).check()
+        except OSError as error:
+            yield "failed", f"{first_line(error)}. Start the broker, or check the mqtt settings."
+        else:
+            yield (
+                ("ok", f"{host} answers.")
+                if host == primary
+                else ("warning", f"Only the fallback answers. Start the broker at {primary}.")
+            )

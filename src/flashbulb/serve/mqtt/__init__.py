@@ -1,0 +1,1 @@
+"""MQTT, with the topics of the Nadine robot."""

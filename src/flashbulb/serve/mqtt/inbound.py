@@ -1,0 +1,93 @@
+"""Messages from the broker: sifted, queued within a bound, and handled one at a time."""
+
+import json
+import logging
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from flashbulb.errors import FlashbulbError, InputError
+from flashbulb.text import first_line
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[bytes, datetime], object]
+"""Takes a payload and the time of its arrival."""
+
+_WAITING = 256
+_REMEMBERED = 512
+_KINDS_TOLD = 200
+_OWN_IDENTITY = (b'"at"', b'"timestamp"', b'"id"', b'"_id"', b'"message_id"')
+
+
+class Inbound:
+    def __init__(self, handlers: Mapping[str, Handler], max_bytes: int) -> None:
+        self._handlers = handlers
+        self._max_bytes = max_bytes
+        self._waiting: queue.Queue[tuple[str, bytes, datetime]] = queue.Queue(_WAITING)
+        self._seen: deque[tuple[str, int]] = deque(maxlen=_REMEMBERED)
+        self._told: set[tuple[str, str]] = set()
+        self._stopped = threading.Event()
+        self._worker = threading.Thread(target=self._work, name="flashbulb-inbound", daemon=True)
+
+    def start(self) -> None:
+        self._worker.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._worker.join(5)
+
+    def receive(self, topic: str, message: MQTTMessage) -> None:
+        payload = bytes(message.payload)
+        if topic not in self._handlers:
+            return None
+        if message.retain:
+            return self.skip(topic, "It was retained, so it is of the past.")
+        if len(payload) > self._max_bytes:
+            return self.skip(topic, "It is too large. Raise mqtt.max_payload_kb if it is meant.")
+        # The same bytes may be a second feeling, unless they hold a time or an id of their own.
+        again = message.dup or (
+            topic == "affect/state" and any(k in payload for k in _OWN_IDENTITY)
+        )
+        if again and (topic, hash(payload)) in self._seen:
+            return self.skip(topic, "It was handled already.")
+        try:
+            self._waiting.put_nowait((topic, payload, datetime.now(UTC)))
+            self._seen.append((topic, hash(payload)))
+        except queue.Full:
+            self.skip(topic, "Messages come faster than they can be handled. Send fewer.")
+
+    def skip(self, topic: str, why: str) -> None:
+        """Say so once for each kind of fault, which its first words tell."""
+        kind = topic, " ".join(word for word in why.split()[:3] if word.isalpha())
+        if kind not in self._told and len(self._told) < _KINDS_TOLD:
+            self._told.add(kind)
+            log.warning("A message on %s is skipped, as are any like it: %s", topic, why[:400])
+
+    def _work(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                topic, payload, arrival = self._waiting.get(timeout=0.2)
+            except queue.Empty:
+                continue
+            try:
+                self._handlers[topic](payload, arrival)
+            except FlashbulbError as error:
+                self.skip(topic, str(error))
+            except Exception as error:  # one message must never end the robot's hearing
+                self.skip(topic, f"{type(error).__name__} was raised: {first_line(error)}.")
+
+
+def as_object(payload: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(payload)
+    except (ValueError, RecursionError):
+        raise InputError("Its payload is not JSON. Send one JSON object.") from None
+    if not isinstance(value, dict):
+        raise InputError("Its JSON is no object. Send one JSON object.")
+    return value

@@ -1,0 +1,88 @@
+"""Our own topics, through which a robot in any language can recall and perceive."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from flashbulb.errors import FlashbulbError, InputError
+from flashbulb.memory import SelectiveMemory
+from flashbulb.serve.mqtt.inbound import Handler, as_object
+from flashbulb.serve.mqtt.link import Link
+from flashbulb.soul import Params, Perception, Soul, WorkingMemory
+from flashbulb.times import parse_time
+
+_CONTEXT_TOKENS = 3000
+
+_Answer = Callable[[dict[str, Any], datetime], dict[str, Any]]
+
+
+class Requests:
+    """A request on `flashbulb/NAME/request` is answered on `.../response`, with the same `id`."""
+
+    def __init__(self, memory: SelectiveMemory, link: Callable[[], Link]) -> None:
+        self._memory = memory
+        self._link = link
+        self._soul = Soul("flashbulb", _listen, scenes=memory)
+
+    def handlers(self) -> dict[str, Handler]:
+        answers = {"recall": self._recall, "perception": self._perceive}
+        return {f"flashbulb/{name}/request": self._handler(name, a) for name, a in answers.items()}
+
+    def _handler(self, name: str, answer: _Answer) -> Handler:
+        def handle(payload: bytes, arrival: datetime) -> None:
+            request = as_object(payload)
+            try:
+                response = answer(request, arrival)
+            except FlashbulbError as error:
+                response = {"error": str(error)}
+            response["id"] = request.get("id", request.get("_id"))
+            self._link().publish(f"flashbulb/{name}/response", response)
+
+        return handle
+
+    def _recall(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
+        person = request.get("user_id", request.get("person"))
+        if person is None:
+            person = self._memory.active_person(at=arrival)
+        if not isinstance(question := request.get("question"), str):
+            raise InputError('There is no question. Send {"user_id": ..., "question": "..."}.')
+        now = (
+            parse_time(str(request["now"]), self._memory.config.zone)
+            if "now" in request
+            else arrival
+        )
+        hits = (
+            []
+            if person is None
+            else self._memory.recall(person, question, limit=request.get("limit", 3), now=now)
+        )
+        results = [
+            {
+                "scene_id": hit.scene.id,
+                "timestamp": hit.scene.at.isoformat(),
+                "image_path": str(hit.scene.image_path),
+                "description": hit.scene.description,
+                "user_message": hit.scene.utterance,
+                "confidence": round(hit.confidence, 3),
+                "why": hit.why,
+            }
+            for hit in hits
+        ]
+        return {"user_id": person, "results": results}
+
+    def _perceive(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
+        # The id is the request's, and may be a number.
+        perception = Perception.from_json(
+            {"_timestamp": arrival.isoformat()} | request | {"_id": None}
+        )
+        if perception.image is not None:  # it is no frame of our camera, whose clock it would upset
+            perception = replace(perception, metadata={"source": "mqtt", **perception.metadata})
+        asyncio.run(self._soul.perceive(perception))
+        held = self._soul.working_memory if perception.content else WorkingMemory()
+        return {"messages": held.to_messages(images=request.get("images") is True)}
+
+
+async def _listen(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
+    return working_memory.within(_CONTEXT_TOKENS)

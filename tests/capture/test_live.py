@@ -1,0 +1,35 @@
+import time
+
+from faces import PatchFaces, room
+from flashbulb import SelectiveMemory
+from flashbulb.sources.feeds import Feed
+from flashbulb.sources.live import LiveSource
+from flashbulb.testing import FakeEmbedder
+from helpers import at, colour_of, three_colours
+from servers import until
+
+
+def test_the_newest_frame_is_the_one_used():
+    with LiveSource(
+        Feed("Count", lambda: (lambda n=n: n for n in range(100)), finite=True)
+    ) as source:
+        until(source._stopped.is_set)
+        assert (source.take(1)[1], source.take(0), source.ended) == (99, None, True)
+
+
+def test_a_file_plays_as_a_camera_with_its_affect(run, tmp_path):
+    (tmp_path / "affect.csv").write_text("at,label,intensity\n3,joy,1\n")
+    began = time.time()
+    flags = "--person", "ada", "--realtime", "--affect", tmp_path / "affect.csv", "--json"
+    scenes = run("watch", three_colours(tmp_path / "a.mkv"), *flags).json["scenes"]
+    assert [colour_of(scene["image_path"]) for scene in scenes] == ["red", "green"]
+    assert all(scene["embedding_model"] and scene["description"] for scene in scenes)
+    assert time.time() - began > 5.8
+
+
+def test_a_live_first_meeting_waits_for_a_face(store):
+    options = {"embedder": FakeEmbedder(), "faces": PatchFaces(), "captions": False}
+    with SelectiveMemory(store, live=True, **options) as memory:
+        for second, view in enumerate([room(), room(), room("ada")]):
+            memory.see(view, person="ada", at=at(second))
+    assert [scene.at for scene in memory.scenes("ada")] == [at(2)]

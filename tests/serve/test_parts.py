@@ -1,0 +1,63 @@
+import json
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from flashbulb import Detection
+from flashbulb.capture import backlog
+from flashbulb.serve.mqtt import outbound
+from flashbulb.serve.mqtt.inbound import Inbound
+from flashbulb.sources.feeds import open_feed
+from helpers import picture
+
+
+def test_look_at_is_in_metres_from_the_camera():
+    # At 90 degrees the focal length is half the width, and a face of 33 pixels is 1.6 m away.
+    face = Detection((420 - 16.5, 140 - 16.5, 33, 33))
+    assert outbound.position(face, 640, 480, 90) == {"x": 0.5, "y": -0.5, "z": 1.6}
+
+
+def test_a_flood_is_bounded_and_a_redelivery_is_ignored(caplog):
+    inbound = Inbound({"affect/state": print}, 1000)
+    for number, dup in [(0, False), (0, True), (0, False), *((n, False) for n in range(1, 999))]:
+        payload = json.dumps({"n": number}).encode()
+        inbound.receive("affect/state", SimpleNamespace(payload=payload, retain=False, dup=dup))
+    assert [payload for _, payload, _ in inbound._waiting.queue][:3] == [b'{"n": 0}'] * 2 + [
+        b'{"n": 1}'
+    ]
+    assert (inbound._waiting.qsize(), len(caplog.messages)) == (256, 2)
+
+
+@pytest.mark.parametrize("fate", ["fails", "is late"])
+def test_a_scene_is_announced_once_if_its_caption(open_memory, monkeypatch, fate):
+    monkeypatch.setattr(backlog, "_PAUSE", 0)
+    go, sent = threading.Event(), []
+    captioner = SimpleNamespace(caption=lambda image: go.wait(30) and (fate == "is late") * "Late.")
+    memory = open_memory(captioner=captioner)
+    link = SimpleNamespace(publish=lambda topic, message, sure: sent.append(message["description"]))
+    announcements = outbound.Announcements(memory, link)
+    memory.subscribe(announcements.hear)
+    memory.keep("ada", picture())
+    announcements.tick()
+    assert sent == []
+    if fate == "is late":
+        monkeypatch.setattr(outbound, "CAPTION_PATIENCE", 0)
+        announcements.tick()
+    go.set()
+    memory.finish()
+    assert sent == [""]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://me:hunter2@cam/1",
+        "rtsp://me:hunter2@x/y@cam/1",
+        "rtsp://me:a/hunter2@cam",
+        "http://cam/user=me&pass=hunter2",
+        "http://cam?p=a@hunter2",
+    ],
+)
+def test_the_name_of_a_stream_holds_no_password(url):
+    assert "hunter2" not in open_feed(url, max_side=64).name
