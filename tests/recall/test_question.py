@@ -24,6 +24,11 @@ NOW = datetime(2025, 4, 3, 14, 30, tzinfo=ZoneInfo("Europe/Zurich"))  # a Thursd
         ("Remember the ring I showed you?", "the ring"),
         ("remember my back pain?", "my back pain"),
         ("Remember when we met the mayor?", "met the mayor"),
+        ("Remember when we met Sarah at the park?", "met sarah at the park"),
+        ("I'm sad today, do you remember I got the job?", "the job"),
+        ("my plans for next Friday", "my plans for next friday"),
+        ("the Black Friday sale", "the black friday sale"),
+        ("the jump of 2000 metres", "the jump of 2000 metres"),
         ("I may go to the march", "may go to the march"),
         ("Tu te souviens de mon chat ?", "mon chat"),
         ("李雷的猫", "李雷的猫"),
@@ -49,6 +54,9 @@ def test_a_question_word_stays_for_the_sentence_models():
         "Good morning, Nadine",
         "Nice to meet you",
         "see you later",
+        "How are you tonight?",
+        "See you on Monday!",
+        "Can we meet tomorrow?",
         "Merci beaucoup",
         "Do you remember?",
         "🎉",
@@ -82,6 +90,11 @@ def test_small_talk_asks_nothing(text):
         ("on 9 July, 2022", "2022-07-09 00", "2022-07-10 00"),
         ("on February 29th", "2024-02-29 00", "2024-03-01 00"),
         ("on 2025-01-05", "2025-01-05 00", "2025-01-06 00"),
+        ("in March last year", "2024-03-01 00", "2024-04-01 00"),
+        ("in May 2 years ago", "2023-05-01 00", "2023-06-01 00"),
+        ("between Monday and Tuesday", "2025-03-31 00", "2025-04-02 00"),
+        ("from January to March", "2025-01-01 00", "2025-04-01 00"),
+        ("on Tuesday two weeks ago", "2025-03-18 00", "2025-03-19 00"),
         ("since Monday", "2025-03-31 00", "9000-01-01 00"),
         ("before March", "1000-01-01 00", "2025-03-01 00"),
         ("hier soir", "2025-04-02 17", "2025-04-03 00"),
@@ -95,3 +108,27 @@ def test_times(phrase, start, end):
         end,
     )
     assert question.topic == "the cat"
+
+
+@pytest.mark.parametrize(
+    ("text", "meeting", "order", "dated"),
+    [
+        ("When did we first meet?", True, None, False),
+        ("Do you remember how we met?", True, None, False),
+        ("When did we meet for the first time?", True, None, False),
+        ("When did we last meet?", False, "last", False),
+        ("What did I say last time we met?", False, "last", False),
+        ("Remember when we met yesterday?", False, None, True),
+        ("What did I just show you?", False, "last", False),
+        ("What did I say the other day?", False, "last", False),
+        ("Qu'est-ce qu'on a fait la semaine dernière ?", False, None, True),
+    ],
+)
+def test_questions_with_no_subject(text, meeting, order, dated):
+    question = understand(text, NOW)
+    assert (question.topic, question.meeting, question.order, bool(question.period)) == (
+        "",
+        meeting,
+        order,
+        dated,
+    )

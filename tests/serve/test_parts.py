@@ -1,12 +1,17 @@
 import json
 import threading
+import time
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
-from flashbulb import Detection
+from faces import room
+from flashbulb import Detection, InputError
 from flashbulb.capture import backlog
+from flashbulb.records import Frame
 from flashbulb.serve.mqtt import outbound
+from flashbulb.serve.mqtt.bridge import Bridge
 from flashbulb.serve.mqtt.inbound import Inbound
 from flashbulb.sources.feeds import open_feed
 from helpers import picture
@@ -61,3 +66,20 @@ def test_a_scene_is_announced_once_if_its_caption(open_memory, monkeypatch, fate
 )
 def test_the_name_of_a_stream_holds_no_password(url):
     assert "hunter2" not in open_feed(url, max_side=64).name
+
+
+@pytest.mark.parametrize("command", ["watch", "doctor"])
+def test_a_mistyped_address_is_not_repeated(run, tmp_path, command):
+    (tmp_path / "c.yaml").write_text("mqtt: {primary_host: 'mqtt://me:hunter2@127.0.0.1'}")
+    for arguments in (["rtsp:/me:hunter2@127.0.0.1/x"], ["a.mp4", "--config", tmp_path / "c.yaml"]):
+        assert "hunter2" not in run(command, *arguments, status=1).output
+
+
+def test_what_is_stale_or_misdated_is_refused(memory):
+    bridge, now = Bridge(memory, None), datetime.now(UTC)
+    bridge._latest = time.monotonic(), Frame(room("cy"), now), memory.see(room("cy"))
+    with pytest.raises(InputError, match="waited too long"):
+        bridge._enrol(b'{"user_id": "dee"}', now - timedelta(seconds=8))
+    with pytest.raises(InputError, match="clock"):
+        bridge._feel(b'{"label": "joy", "intensity": 1, "at": "2020-01-01T00:00:00Z"}', now)
+    assert memory.people() == []

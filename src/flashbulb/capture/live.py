@@ -1,6 +1,7 @@
 """The live loop: the newest frame, for weeks, whatever goes wrong with one of them."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -25,11 +26,19 @@ class Health:
     def __init__(self, source: LiveSource) -> None:
         self._source = source
         self._last: dict[str, float | None] = dict.fromkeys(("frame", "affect", "write"))
+        self._failed_at = -math.inf
         self.error: str | None = None
         """Why the last frame could not be taken in."""
 
     def note(self, what: str) -> None:
         self._last[what] = time.monotonic()
+
+    def fail(self, error: Exception) -> None:
+        # The same fault comes with every frame.
+        if time.monotonic() - self._failed_at >= _LOG_EVERY:
+            self._failed_at = time.monotonic()
+            log.error("%s", error)
+        self.error = str(error)
 
     def hear(self, event: Event) -> None:
         if event.kind == "stored":
@@ -77,10 +86,11 @@ def watch_live(
                 health.note("affect")
                 memory.feel(**vars(waiting.popleft().affect))
         except FlashbulbError as error:  # a full disk may be emptied, so the run goes on
-            if str(error) != health.error:
-                log.error("%s", error)
-            health.error = str(error)
-        on_tick(seen)
+            health.fail(error)
+        try:
+            on_tick(seen)
+        except FlashbulbError as error:
+            health.fail(error)
         if time.monotonic() - logged >= _LOG_EVERY:
             logged = time.monotonic()
             log.info("%s", health.line())

@@ -26,6 +26,8 @@ def run_live(
         if memory.config.mqtt.primary_host:
             from flashbulb.serve.mqtt.bridge import Bridge
 
+            if person:
+                note("With --person no face is tracked, so there is no look_at and no enrolment.")
             bridge = stack.enter_context(Bridge(memory, health))
         note(f"{feed.name} is being watched. Stop with Ctrl-C.")
         with _stop_on_signal() as stop, source:

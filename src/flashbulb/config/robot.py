@@ -1,8 +1,8 @@
 """The settings of a live run: the camera and the broker."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from flashbulb.config.kinds import Positive, Section
 
@@ -39,6 +39,13 @@ class Mqtt(Section):
     """Answer recall and perception requests. Anyone on the broker can then read memories."""
     max_payload_kb: Positive = 256.0
     """A larger message is skipped."""
+
+    @model_validator(mode="after")
+    def _check_hosts(self) -> Self:
+        # Of the whole section, so that the error does not repeat a password.
+        if any(mark in f"{self.primary_host} {self.fallback_host}" for mark in "@/"):
+            raise ValueError("A host is a bare name: set port and username apart")
+        return self
 
     @property
     def actual_port(self) -> int:

@@ -4,7 +4,7 @@ import logging
 from itertools import count
 
 from flashbulb.config import Config
-from flashbulb.errors import InputError
+from flashbulb.errors import InputError, StoreError
 from flashbulb.people.gallery import crops_of
 from flashbulb.records import Profile, Scene
 from flashbulb.store.base import WRITER, Store
@@ -27,7 +27,10 @@ class Roster:
         }
 
     def name_of(self, person: str) -> str:
-        name = self._store.profile(person).get("user_name")
+        try:
+            name = self._store.profile(person).get("user_name")
+        except StoreError:  # a greeting by id is better than none
+            return person
         return name if isinstance(name, str) and name else person
 
     def greeting(self, person: str) -> str:

@@ -12,6 +12,7 @@ _CUES = word_set(
     "discuss discussed chatted spoke happen happened familiar noticed hey hi hello oh ok okay um "
     "uh please still ever maybe perhaps actually anyway quickly sorry yeah yes let's let try "
     "trying need want earlier ago ages recently together possibly exactly there's "
+    "qu'on qu'as fait "
     "souviens souvenez rappelles rappelez rappelle montré parlé dit fois jour"
 )
 # They frame in "the day we" and "a photo of", and are the subject in "my wedding day".

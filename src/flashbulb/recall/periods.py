@@ -63,7 +63,7 @@ def _any(*tables: dict[str, object] | dict[str, int] | dict[str, str]) -> str:
 
 
 _MONTH, _YEAR = rf"(?P<month>{_any(_MONTHS)})\.?", r"(?P<year>(?:19|20)\d\d)"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er)?"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er)?(?! (?:year|week|month|day)s? )"
 _COUNT, _UNIT = rf"(?P<count>\d{{1,4}}|{_any(_COUNTS, _VAGUE)})", rf"(?P<unit>{_any(_UNITS)})s?"
 _PART = rf"(?: (?:in the )?(?P<part>{'|'.join(_HOURS)}))?"
 _LEAD = (
@@ -115,7 +115,7 @@ def _named_day(found: Fields, now: datetime) -> Period:
 def _weekday(found: Fields, now: datetime) -> Period:
     ago = (now.weekday() - _WEEKDAYS[found["weekday"]]) % 7
     if "week" in found:
-        ago = now.weekday() + 7 - _WEEKDAYS[found["weekday"]]
+        ago = now.weekday() + 7 * _count(found) - _WEEKDAYS[found["weekday"]]
     return _part_of(_whole("day", now, ago or (0 if "this" in found else 7)), found.get("part"))
 
 
@@ -168,14 +168,15 @@ _RULES: tuple[tuple[str, Callable[[Fields, datetime], Period]], ...] = (
     (rf"(?:(?P<last>last) |this |(?(lead)|(?!))){_MONTH}(?! ?\d|'s)(?<!of may)(?<!on mars)", _date),
     (rf"(?:the )?(?P<season>{_any(_SEASONS)}),? (?:of )?{_YEAR}", _season),
     (rf"(?:(?P<last>last)|this) (?P<season>{_any(_SEASONS)})", _season),
-    (rf"(?(lead)|(?!)){_YEAR}", _date),
+    (rf"(?(lead)|(?!))(?<!of ){_YEAR}(?! (?:met|mil|kilo|km|feet|steps|people))", _date),
     (rf"(?P<name>the day before yesterday|avant-hier){_PART}", _named_day),
     (rf"(?P<name>yesterday|hier|today|aujourd'hui){_PART}", _named_day),
     (r"(?P<name>last) (?P<part>night)", _named_day),
     (r"(?P<name>tonight)", _named_day),
     (rf"(?P<name>this|cet?) (?P<part>{'|'.join(_HOURS)})", _named_day),
-    (rf"(?:last |this past |(?P<this>this) )?(?P<weekday>{_any(_WEEKDAYS)})"
-     rf"(?: dernier)?{_PART}(?P<week> (?:of )?last week)?", _weekday),
+    (rf"(?:last |this past |(?P<this>this) )?(?<!next )(?<!black )(?<!good )(?<!every )"
+     rf"(?P<weekday>{_any(_WEEKDAYS)})(?: dernier)?{_PART}"
+     rf"(?P<week>,? (?:(?:of )?last week|{_COUNT} weeks? ago))?", _weekday),
     (rf"(?:about |around )?{_COUNT} {_UNIT} (?:ago|back)", _ago),
     (rf"il y a {_COUNT} {_UNIT}", _ago),
     (rf"(?:(?:over|within) )?the (?:last|past) (?:{_COUNT} )?{_UNIT}(?! of)", _recent),
@@ -184,11 +185,29 @@ _RULES: tuple[tuple[str, Callable[[Fields, datetime], Period]], ...] = (
      r"(?P<unit>week|month|year|semaine|mois|année)(?:-ci)?", _calendar),
     (r"(?:la |le |l')(?P<unit>semaine|mois|année|an) (?P<last>derni(?:er|ère)|passée?)", _calendar),
 )  # fmt: skip
+_YEARS_AGO = re.compile(
+    rf"\b{_MONTH},? (?:(?:of )?(?P<which>last|this) year|{_COUNT} years? ago)\b"
+)
 _COMPILED = [(re.compile(rf"{_LEAD}{pattern}(?:'s)?\b"), read) for pattern, read in _RULES]
 
 
 def find_period(text: str, now: datetime) -> tuple[Period, str] | None:
     """The first such phrase in lower-case text, and the text without it. `now` gives the zone."""
+    text = _YEARS_AGO.sub(lambda match: f"{match['month']} {now.year - _years(match)}", text)
+    if span := re.search(r"\b(?:between|from) (.{3,30}?) (?:and|to|until) (.+)", text):
+        one, other = (_single(f"on {side}", now) for side in span.groups())
+        if one and other and one[1] in ("", "on") and one[0].start < other[0].end:
+            return Period(
+                one[0].start, other[0].end
+            ), f"{text[: span.start()]}{other[1].removeprefix('on')}".strip()
+    return _single(text, now)
+
+
+def _years(match: re.Match[str]) -> int:
+    return _count({"count": match["count"]}) if match["count"] else int(match["which"] == "last")
+
+
+def _single(text: str, now: datetime) -> tuple[Period, str] | None:
     for pattern, read in _COMPILED:
         if match := pattern.search(text):
             found = {name: value for name, value in match.groupdict().items() if value}

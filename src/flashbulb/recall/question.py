@@ -59,8 +59,11 @@ _FEELING = re.compile(
     rf" (?P<word>{'|'.join(FEELINGS)})\b"
 )
 _MEETING = re.compile(
-    r"\b(?:we|you and i) (?:first |ever )?(?:met|meet)\b(?! (?:the|a|an|my|your|that|with|up))"
-    r"|\b(?:first (?:met|meet|saw|see) (?:me|you|each other)|(?:i|you) (?:met|meet) (?:me|you))\b"
+    r"\b(?:(?:we|you and i) first (?:met|meet)|first time (?:that )?we (?:ever )?met)\b"
+    r"(?! (?!(?:in|at|on|and|last|each|i|what)\b)\w)"
+    r"|\b(?:we (?:ever )?met|did we meet|did (?:i|you) meet (?:me|you)|(?:i|you) met (?:me|you))"
+    r"(?: for the first time| before)?$"
+    r"|\bfirst (?:met|meet|saw|see) (?:me|you|each other)\b"
     r"|\bfirst time (?:that )?(?:you saw me|i saw you|we saw each other"
     r"|we spoke|we talked)\b(?= ?$)"
     r"|\bour (?:very )?first (?:meeting|encounter|day together)\b|^(?:the )?first meeting$"
@@ -71,30 +74,43 @@ _ORDER = re.compile(
     r"|last|latest|most recent|dernière) (?:time|thing|fois)\b"
     r"|\b(?P<who>i|we|you) (?:(?P<early>first)|last)\b(?= \w)|\bmost recently\b"
 )
-
+_REQUEST = re.compile(
+    r"^(?:i'm|i am|i feel|it's|it is)\b.*[,.;!] "
+    r"(?=(?:\w+ )?(?:(?:do|can) you (?:still )?)?re(?:member|call)\b)"
+)
+_GREETING = re.compile(r"^(?:hi|hello|hey|thanks?|good|bye|see you|talk|how|have a|can we)\b")
+_LATELY = re.compile(
+    r"\b(?:did|have|was|were)\b.*\b(?:just|recently|lately|earlier|the other day)\b"
+)
 _CHAT = word_set(
     "hi hello hey hiya howdy yo bye goodbye cheers thanks thank welcome please sorry ok okay "
     "yes yeah yep no nope sure fine good great nice cool lovely awesome alright right well wow oh "
     "ah hm hmm um uh haha lol morning afternoon evening night day today later soon see meet going "
     "goes new care take talk how's lot sounds mind never problem worries excuse name hear feeling "
     "makes sense understand agree bonjour salut bonsoir merci beaucoup oui non ça va comment allez "
-    "revoir bien d'accord"
+    "tomorrow revoir bien d'accord"
 )
 
 
 def understand(text: str, now: datetime) -> Question:
     """`now` is in the zone in which the question's times are meant."""
     text = " ".join(text[:_LONGEST].casefold().replace("\u2019", "'").split()).strip("?!. ")
-    if _is_small_talk(text):
-        return Question()
-    if _MEETING.search(text):
-        return Question(meeting=True)
+    if request := _REQUEST.search(text):  # what comes before it is of the present
+        text = text[request.end() :]
     period, undated = find_period(text, now) or (None, text)
+    if _is_small_talk(text) or (_is_small_talk(undated) and _GREETING.search(undated)):
+        return Question()
     order = _ORDER.search(undated)
+    if _MEETING.search(text) and not (order and not (order["first"] or order["early"])):
+        return Question(meeting=True)
     rest = _ORDER.sub(lambda match: match["who"] or " ", undated)
+    if period or order:  # "when we met yesterday" is about no other meeting
+        rest = re.sub(r"\b(?:met|meet)$", "", rest)
     feeling = _FEELING.search(rest)
     # With a subject, the feeling stays part of it: "what was I excited about in the move?"
     topic, asked = unframed(rest) if unframed(_FEELING.sub(" ", rest))[0] else ("", "")
+    if not (topic or period or order or feeling) and _LATELY.search(text):
+        return Question(order="last")
     return Question(
         topic,
         asked,

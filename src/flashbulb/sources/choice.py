@@ -1,5 +1,6 @@
 """Choosing the reader for a recording."""
 
+import re
 from datetime import tzinfo
 from pathlib import Path
 
@@ -13,7 +14,7 @@ def open_recording(
     source: str, *, max_side: int, zone: tzinfo, fps: float | None = None
 ) -> Recording:
     path = Path(source).expanduser()
-    if not source or "://" in source:
+    if not source or "://" in source or (re.search(":.*@", source) and not path.exists()):
         # Not repeated in the message, because an address may hold a password.
         raise InputError("That is no source. Name a file, a folder, a camera's number or a URL.")
     # A GIF given by itself is played as the video that it usually is.

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from flashbulb.capture.live import Health
@@ -18,6 +18,7 @@ from flashbulb.serve.mqtt.requests import Requests
 from flashbulb.serve.mqtt.snapshots import save_snapshot
 from flashbulb.sources.affect import affect_from_json
 from flashbulb.text import tidy
+from flashbulb.times import seconds_between
 
 CROP_SPACING = 10.0  # seconds
 
@@ -75,6 +76,10 @@ class Bridge:
         delay = config.selective_memory.appraisal_delay
         moment = arrival - timedelta(seconds=_APPRAISAL_DELAY if delay is None else delay)
         affect = affect_from_json(as_object(payload), moment, config.zone)
+        if abs(skew := seconds_between(arrival, affect.at)) > config.selective_memory.frame_history:
+            raise InputError(
+                f"Its time is {skew:+.0f} s from ours. Check the sender's clock and time zone."
+            )
         self._health.note("affect")
         self._memory.feel(**vars(replace(affect, source=DEFAULT_SOURCE)))
 
@@ -89,7 +94,7 @@ class Bridge:
             if name and name != self._memory.name_of(person):
                 self._memory.rename(person, name)
             return
-        frame, sighting = self._current(with_face=True)
+        frame, sighting = self._current(arrival, with_face=True)
         face = Pointed(frame.image, sighting.faces[0].detection)
         profile = self._memory.enrol(person, face, name=name)
         self._cropped[person] = time.monotonic()
@@ -97,10 +102,11 @@ class Bridge:
         self._link.publish("graph/face_stored", stored, sure=True)
 
     def _snapshot(self, payload: bytes, arrival: datetime) -> None:
-        save_snapshot(self._current()[0].image, payload, self._settings.snapshot_folders)
+        save_snapshot(self._current(arrival)[0].image, payload, self._settings.snapshot_folders)
 
-    def _current(self, *, with_face: bool = False) -> tuple[Frame, Sighting]:
-        asked = time.monotonic()
+    def _current(self, arrival: datetime, *, with_face: bool = False) -> tuple[Frame, Sighting]:
+        # From its arrival: a request that has waited in the queue would get a later passer-by.
+        asked = time.monotonic() - max(0, seconds_between(arrival, datetime.now(UTC)))
         while time.monotonic() - asked < _FRESH:
             if (latest := self._latest) and asked - latest[0] < _FRESH:
                 faces = latest[2].faces
@@ -108,4 +114,4 @@ class Bridge:
                     return latest[1], latest[2]
             time.sleep(0.05)
         what = "No usable face is in view" if with_face else "The camera gives no picture"
-        raise InputError(f"{what}. Send it again later.")
+        raise InputError(f"{what}, or the request waited too long. Send it again.")
