@@ -129,9 +129,11 @@ def log_to_stderr() -> Iterator[None]:
     # The hub's client logs each retry, and our error says the same once.
     logging.getLogger("huggingface_hub.utils._http").setLevel(logging.ERROR)
     logger, handler = logging.getLogger("flashbulb"), _Notes()
+    level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
