@@ -81,8 +81,9 @@ class Judge:
         """Carry out a decision to keep."""
         # Nadine's on-device build dates a scene by its frame, having no notion of the moment.
         moment = shot.at if self._rules.frame == "current" else affect.at
+        signals = self._signals(affect)
         facts = {
-            **({} if self.judges_frames else self._verdict(self._signals(affect)).facts),
+            **({} if self.judges_frames else self._verdict(signals).facts),
             "memorability": round(decision.memorability, 9),
             "reason": decision.reason,
             "user_message": affect.utterance,
@@ -99,9 +100,7 @@ class Judge:
         if self.meets_by_check(shot.person):
             facts["scene_type"] = "first_meeting"
         decision = self._commit(decision, shot, moment, facts)
-        self._cooldowns.note(
-            shot.person, shot.source, decision.at, affect.at, self._signals(affect)
-        )
+        self._cooldowns.note(shot.person, shot.source, decision.at, affect.at, signals)
         return decision
 
     def judge_frame(

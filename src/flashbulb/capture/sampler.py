@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from pathlib import Path
 
 from flashbulb.capture.frames import Shot
@@ -14,7 +13,7 @@ from flashbulb.people.tracking import Look
 from flashbulb.records import Frame
 from flashbulb.selection.vision import boosted
 from flashbulb.store.base import Record, Store
-from flashbulb.store.files import make_folder, store_errors
+from flashbulb.store.files import make_folder, open_to_append, store_errors
 from flashbulb.times import seconds_between
 
 log = logging.getLogger(__name__)
@@ -70,5 +69,5 @@ class Sampler:
 def _append(path: Path, sample: Record) -> None:
     with store_errors("write", path):
         make_folder(path.parent)
-        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open_to_append(path) as file:
             file.write(json.dumps(sample).encode() + b"\n")

@@ -13,6 +13,7 @@ from PIL import Image
 from flashbulb.config import NADINE_EMBEDDER
 from flashbulb.errors import ModelUnavailableError, install_hint
 from flashbulb.models.base import unit
+from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.records import Pixels, Vector
 from flashbulb.text import first_line, first_sentence
 
@@ -78,7 +79,7 @@ class TorchEmbedder:
         folder = Path(checkpoint).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else checkpoint
         if "siglip" in checkpoint.casefold():
-            self.novelty_threshold = 0.10
+            self.novelty_threshold = SiglipEmbedder.novelty_threshold
         instead = "choose `--embedder siglip` (the setting models.embedder)"
         if checkpoint == NADINE_EMBEDDER:
             instead += ", whose vectors Nadine's on-device dialogue layer cannot use"

@@ -16,7 +16,7 @@ from flashbulb.people.gallery import Gallery, crop_jpeg
 from flashbulb.pictures import ImageLike, encode_jpeg, is_picture, read_picture
 from flashbulb.records import Detection, Pixels, Vector
 from flashbulb.sources.base import Recording
-from flashbulb.sources.stills import SUFFIXES, pictures_in
+from flashbulb.sources.stills import is_still, pictures_in
 from flashbulb.sources.video import VideoFile
 
 log = logging.getLogger(__name__)
@@ -178,4 +178,4 @@ def _named(material: Material | Iterable[Material]) -> Iterator[tuple[str, Mater
 
 
 def _is_clip(path: Path) -> bool:
-    return bool(path.suffix) and path.suffix.casefold() not in SUFFIXES - {".gif"}
+    return bool(path.suffix) and not is_still(path)

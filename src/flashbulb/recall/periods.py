@@ -20,9 +20,6 @@ class Period:
     start: datetime = datetime(1000, 1, 1, tzinfo=UTC)
     end: datetime = datetime(9000, 1, 1, tzinfo=UTC)
 
-    def overlaps(self, other: "Period") -> bool:
-        return self.start < other.end and other.start < self.end
-
 
 def _numbered(*lines: str, start: int) -> dict[str, int]:
     return {name: n for line in lines for n, name in enumerate(line.split(), start)}

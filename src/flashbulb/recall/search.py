@@ -62,9 +62,11 @@ class Search:
     ) -> list[Recollection]:
         """Best first. With no `least` confidence, a scene must be likelier than no answer."""
         question = understand(asked, now.astimezone(self._zone)) if isinstance(asked, str) else None
-        if (question and question.is_empty) or not self._scenes.all(person):
+        if question and question.is_empty:
             return []
         with self.index(person) as index:
+            if not index.scenes:
+                return []
             if not isinstance(asked, str):
                 return self._by_photo(index, asked, filters, limit, least)
             assert question

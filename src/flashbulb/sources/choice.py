@@ -6,7 +6,7 @@ from pathlib import Path
 
 from flashbulb.errors import InputError
 from flashbulb.sources.base import Recording
-from flashbulb.sources.stills import SUFFIXES, Stills
+from flashbulb.sources.stills import Stills, is_still
 from flashbulb.sources.video import VideoFile
 
 
@@ -17,8 +17,7 @@ def open_recording(
     if not source or "://" in source or (re.search(":.*@", source) and not path.exists()):
         # Not repeated in the message, because an address may hold a password.
         raise InputError("That is no source. Name a file, a folder, a camera's number or a URL.")
-    # A GIF given by itself is played as the video that it usually is.
-    if path.is_dir() or path.suffix.casefold() in SUFFIXES - {".gif"}:
+    if path.is_dir() or is_still(path):
         return Stills(path, max_side=max_side, zone=zone, fps=fps)
     if fps is not None:
         raise InputError("A video is played on its own timestamps. Leave out --fps.")

@@ -64,6 +64,11 @@ class Stills:
             raise InputError(f"No picture in {self._path} can be read. See the warnings above.")
 
 
+def is_still(path: Path) -> bool:
+    """A GIF given by itself is played as the video that it usually is."""
+    return path.suffix.casefold() in SUFFIXES - {".gif"}
+
+
 def pictures_in(folder: Path) -> list[Path]:
     files = [
         file

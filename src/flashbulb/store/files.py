@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -47,6 +48,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         finally:
             Path(draft).unlink(missing_ok=True)
         _sync_folder(path.parent)
+
+
+def open_to_append(path: Path) -> BinaryIO:
+    """A new file is private to its owner."""
+    return open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def write_json(path: Path, record: Record) -> None:

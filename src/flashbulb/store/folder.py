@@ -21,6 +21,7 @@ from flashbulb.store.files import (
     as_record,
     as_vector,
     make_folder,
+    open_to_append,
     read_bytes,
     remove,
     store_errors,
@@ -203,7 +204,7 @@ class FolderStore:
             make_folder(newer.parent)
             if newer.exists() and newer.stat().st_size + len(line) > max_bytes / 2:
                 newer.replace(older)
-            with open(newer, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            with open_to_append(newer) as file:
                 if file.tell():
                     file.seek(-1, os.SEEK_END)
                     if file.read(1) != b"\n":  # a line torn by a crash must not spoil this one

@@ -58,9 +58,10 @@ class PersonVault:
         if self._in_memory is not None:
             return self._in_memory.get(person, {}).get(name)
         data = self._store.blob(person, name)
-        if data is not None and as_record(data) is None:
+        record = as_record(data)
+        if data is not None and record is None:
             log.warning("%s of %s is damaged, so those memories are left out.", name, person)
-        return as_record(data)
+        return record
 
     def all(self, folder: str) -> Iterator[tuple[str, str, Record]]:
         for person in self._store.people() if self._in_memory is None else ():
