@@ -10,7 +10,6 @@ import numpy as np
 from recall_cases import questions
 
 from flashbulb import SelectiveMemory
-from flashbulb.memory import rooms_of
 
 
 def _z(scores: np.ndarray) -> np.ndarray:
@@ -29,13 +28,13 @@ def best_guesses(
     memory: SelectiveMemory, history: dict[str, Any], ids: dict[str, str]
 ) -> Iterator[tuple[str, str, float]]:
     """For each rule and question in turn: the rule, its best scene, and that scene's score."""
-    models = rooms_of(memory).models
+    models = memory._parts.models
     for asked in questions(history):
         seen, told = (
             models.embedder.embed_text(asked.text),
             models.sentence_encoder.encode([asked.text])[0],
         )
-        with rooms_of(memory).search.index(history["person"]) as index:
+        with memory._parts.search.index(history["person"]) as index:
             cosines = (
                 index.cosines("pictures", seen),
                 index.cosines("captions", told),

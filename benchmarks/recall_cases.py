@@ -20,7 +20,6 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from flashbulb import SelectiveMemory
-from flashbulb.memory import rooms_of
 from flashbulb.recall import ranking
 from flashbulb.recall.filters import Filters
 from flashbulb.recall.question import understand
@@ -72,7 +71,7 @@ def questions(history: dict[str, Any]) -> list[Asked]:
 def open_memory(store: Path, cache: shelve.Shelf | None) -> SelectiveMemory:
     """With a `cache`, no model is asked the same thing twice, in this run or the next."""
     memory = SelectiveMemory(store, captions=False)
-    models = rooms_of(memory).models
+    models = memory._parts.models
     if cache is not None:
         for model, method in (
             (models.embedder, "embed_image"),
@@ -230,7 +229,7 @@ def _case(
     variant: str,
     lacking: str,
 ) -> Case:
-    search, question = rooms_of(memory).search, understand(asked.text, NOW)
+    search, question = memory._parts.search, understand(asked.text, NOW)
     with search.index(owner) as index:
         evidence = search.evidence(index, search.encode(question), Filters())
         texts = [own_words(scene) or "" for scene in index.scenes]
@@ -247,7 +246,7 @@ def _case(
     )
     relevance = np.full(len(rows), np.nan, np.float32)
     listed = ranking.shortlist(evidence, SHORTLIST)
-    relevance[listed] = rooms_of(memory).models.reranker.relevance(
+    relevance[listed] = memory._parts.models.reranker.relevance(
         question.asked, [texts[rows[row]] for row in listed]
     )
     return Case(person, variant, asked.kind, replace(evidence, relevance=relevance), right[rows])

@@ -26,7 +26,6 @@ from recall_cases import KINDS, NOW, cases, keep, open_memory, questions, read_h
 from recall_fit import fit, total_odds
 
 from flashbulb import SelectiveMemory
-from flashbulb.memory import rooms_of
 from flashbulb.recall import ranking
 
 BASELINE = Path(__file__).with_name("recall_baseline.json")
@@ -83,15 +82,15 @@ def cross_validate(
 ) -> bool:
     histories, answers, variants = read_histories(data), [], defaultdict(list)
     every = [case for number, own in enumerate(ids) for case in cases(memory, data, number, own)]
-    reranker = rooms_of(memory).models.reranker
+    reranker = memory._parts.models.reranker
     for history, own in zip(histories, ids, strict=True):
-        rooms_of(memory).search.weights = weights = fit(
+        memory._parts.search.weights = weights = fit(
             [c for c in every if c.person != history["person"]]
         )
         answers += ask(memory, history, own)
-        rooms_of(memory).models.reranker = None
+        memory._parts.models.reranker = None
         variants["no reranker"] += [answer[:2] for answer in ask(memory, history, own)]
-        rooms_of(memory).models.reranker = reranker
+        memory._parts.models.reranker = reranker
         for case in every:
             if case.person == history["person"] and case.variant != "as given":
                 odds = total_odds(case, weights)
@@ -107,7 +106,7 @@ def cross_validate(
             f"{len(part):4} results with a mean confidence of {part[:, 0].mean():.0%} "
             f"were {part[:, 1].mean():.0%} right"
         )
-    rooms_of(memory).search.weights = fit(every) if write else ranking.shipped_weights()
+    memory._parts.search.weights = fit(every) if write else ranking.shipped_weights()
     shares = percentages([answer[:2] for answer in answers])
     return shares["all"] >= 80 and shares["never"] >= 85
 
@@ -139,9 +138,7 @@ def main() -> None:
         print_row("shipped weights, fitted on this data", outcomes)
     shares = percentages(outcomes)
     if arguments.write:
-        ranking.WEIGHTS_FILE.write_text(
-            json.dumps(rooms_of(memory).search.weights, indent=2) + "\n"
-        )
+        ranking.WEIGHTS_FILE.write_text(json.dumps(memory._parts.search.weights, indent=2) + "\n")
         BASELINE.write_text(json.dumps({name: shares[name] for name in ("all", "never")}) + "\n")
     baseline = json.loads(BASELINE.read_bytes())
     if fallen := [name for name, least in baseline.items() if shares[name] < least - SLACK]:

@@ -23,7 +23,6 @@ import psutil
 from costs import apart, middle, of_call
 
 from flashbulb import SelectiveMemory
-from flashbulb.memory import rooms_of
 from flashbulb.models.base import unit
 from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.models.siglip import SiglipEmbedder
@@ -90,7 +89,7 @@ def milliseconds(call: Callable[[], object], rounds: int = 30) -> float:
 
 def measure(store: Path) -> dict[str, float]:
     memory, before = open_memory(store), psutil.Process().memory_info().rss
-    search, chance = rooms_of(memory).search, np.random.default_rng(0)
+    search, chance = memory._parts.search, np.random.default_rng(0)
     times = (START - timedelta(seconds=10_000 - tick / 30) for tick in itertools.count())
     frame = chance.integers(0, 255, (30, 40, 3), np.uint8).repeat(16, 0).repeat(16, 1)
 

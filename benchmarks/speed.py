@@ -24,7 +24,6 @@ from costs import FLASHBULB, Cost, apart, middle, of_call, of_command
 from PIL import Image, ImageOps
 
 from flashbulb import SelectiveMemory
-from flashbulb.memory import rooms_of
 from flashbulb.models import smolvlm
 from flashbulb.models.catalogue import SIGLIP, SMOLVLM
 from flashbulb.models.siglip import SiglipEmbedder
@@ -98,7 +97,7 @@ def models(data: Path) -> tuple[Pair, Pair, float]:
 def novelty(store: Path) -> Pair:
     scenes = store / "ada/memorable_scenes"
     scale.write_scenes(scenes, SCENES)
-    search = rooms_of(scale.open_memory(store)).search
+    search = scale.open_memory(store)._parts.search
     checks = (
         lambda vector: baseline.novelty(scenes / "embeddings", vector),
         lambda vector: search.novelty("ada", vector),

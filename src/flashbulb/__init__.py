@@ -32,6 +32,7 @@ from flashbulb.records import (
     Recollection,
     Scene,
     Sighting,
+    Status,
     Terms,
     Transfer,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "Scene",
     "SelectiveMemory",
     "Sighting",
+    "Status",
     "StoreError",
     "Terms",
     "Transfer",

@@ -12,7 +12,7 @@ import numpy as np
 
 from flashbulb.config import Config
 from flashbulb.errors import FlashbulbError
-from flashbulb.memory import Rooms, SelectiveMemory, rooms_of
+from flashbulb.memory.components import Components
 from flashbulb.models import cache, dlib_faces
 from flashbulb.models.catalogue import BUILT_IN, needed
 from flashbulb.models.chat import ChatClient
@@ -23,6 +23,7 @@ from flashbulb.privacy.repair import find_damage
 from flashbulb.quality import assess
 from flashbulb.selection.advice import useless_settings
 from flashbulb.sources.feeds import open_feed
+from flashbulb.store.choice import open_store
 from flashbulb.store.folder import FolderStore
 from flashbulb.text import counted, counted_people, first_line
 
@@ -87,7 +88,7 @@ def _models(config: Config) -> _Found:
             yield "ok", f"{name} is ready."
         else:
             yield "failed", f"{name} is not ready. Run `flashbulb models`."
-    for name, backend in Models(config, None, None, None, None, None).on_pytorch().items():
+    for name, backend in Models(config).on_pytorch().items():
         try:
             backend.prepare()
             yield "ok", f"The {name} loads."
@@ -121,34 +122,37 @@ def _faces(config: Config) -> _Found:
 
 
 def _store(config: Config, repair: bool) -> _Found:
-    with SelectiveMemory(config=config) as memory:
-        yield from _contents(rooms_of(memory), repair)
+    parts = Components(config, open_store(config.store), Models(config), None, live=False)
+    try:
+        yield from _contents(parts, repair)
+    finally:
+        parts.stop()
 
 
-def _contents(rooms: Rooms, repair: bool) -> _Found:
-    store, people = rooms.store, rooms.store.people()
+def _contents(parts: Components, repair: bool) -> _Found:
+    store, people = parts.store, parts.store.people()
     scenes = 0
     for person in people:
         try:
-            for damage in find_damage(store, rooms.scenes, person, repair=repair):
+            for damage in find_damage(store, parts.scenes, person, repair=repair):
                 fix = "It is now in their folder `aside`." if repair else "Run with --repair."
                 yield "warning", f"{damage.name} of {person}: {damage.fault}. {fix}"
             if repair:
-                rooms.search.prune(person)
-            if rooms.gate.terms(person).damaged:
+                parts.search.prune(person)
+            if parts.permissions.terms(person).damaged:
                 yield "warning", f"The consent of {person} is damaged. Run `flashbulb consent`."
             scenes += len(store.changes(person).written)
         except FlashbulbError as error:
             yield "failed", str(error)
     yield "ok", f"It holds {counted(scenes, 'scene')} of {counted_people(len(people))}."
-    yield from _recognisable(rooms, people)
-    if rooms.config.privacy.opt_in:
+    yield from _recognisable(parts, people)
+    if parts.config.privacy.opt_in:
         yield "ok", "It is opt-in: nobody is stored or enrolled without consent."
-    if rooms.gate.paused:
+    if parts.permissions.paused:
         yield "warning", "It is paused, so nothing is stored. Run `flashbulb resume`."
-    if lack := rooms.gate.space.lack():
+    if lack := parts.permissions.space.lack():
         yield "failed", lack
-    if rooms.spool is not None and (waiting := len(rooms.spool)):
+    if parts.spool is not None and (waiting := len(parts.spool)):
         yield (
             "warning",
             f"The spool holds {counted(waiting, 'scene')}. End the pause that stops them.",
@@ -157,10 +161,10 @@ def _contents(rooms: Rooms, repair: bool) -> _Found:
         yield from _folder(store.root)
 
 
-def _recognisable(rooms: Rooms, people: list[str]) -> _Found:
-    if people and _usable_face_models(rooms.config):
-        rooms.gallery.refresh()
-        if faceless := [person for person in people if not rooms.gallery.has_face(person)]:
+def _recognisable(parts: Components, people: list[str]) -> _Found:
+    if people and _usable_face_models(parts.config):
+        parts.gallery.refresh()
+        if faceless := [person for person in people if not parts.gallery.has_face(person)]:
             named = ", ".join(faceless[:10]) + (", ..." if faceless[10:] else "")
             yield "warning", f"No face is known of {named}. Enrol them, or name them with --person."
 

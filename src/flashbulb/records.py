@@ -1,4 +1,4 @@
-"""The frozen records that pass between the rooms. Every time in them is in UTC."""
+"""The frozen records that pass between the packages. Every time in them is in UTC."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -62,20 +62,6 @@ class Affect:
             value = getattr(self, name)
             if value is not None or name == "intensity":
                 object.__setattr__(self, name, _number(name, value))
-
-
-@dataclass(frozen=True)
-class Heard(Affect):
-    """An utterance that nobody appraised. It is neutral, with an intensity of 0."""
-
-
-@dataclass(frozen=True)
-class Belated(Affect):
-    """One whose moment is only worked out from when it arrived."""
-
-
-def kind_of(turn: Affect) -> Kind:
-    return "words" if isinstance(turn, Heard) else "affect"
 
 
 def _number(name: str, value: object) -> float:
@@ -295,6 +281,16 @@ class Sighting:
     decisions: tuple[Decision, ...] = ()
     standing: Standing | None = None
     """Of the nearest face, which is `faces[0]`. None if no face is taking part."""
+    since: datetime | None = None
+    """From when the nearest face has been this same one."""
+    enrolled: bool = False
+    """Whether `person` was a stranger until this frame."""
+
+    @property
+    def people(self) -> list[str]:
+        """`person`, and everyone else who is known in the frame."""
+        named = [self.person, *(face.person for face in self.faces)]
+        return list(dict.fromkeys(filter(None, named)))
 
 
 @dataclass(frozen=True)
@@ -318,6 +314,18 @@ class Event:
     source: str | None = None
     decision: Decision | None = None
     scene: Scene | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    """How this process is doing."""
+
+    trouble: str | None
+    """Why scenes are not reaching the store, if so."""
+    unfinished: int
+    """Scenes that wait for a caption or a vector."""
+    turn_age: float | None
+    """Seconds since a turn last came in."""
 
 
 @dataclass

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image, ImageFilter
 
 from flashbulb import Config
-from flashbulb.memory import rooms_of
 from helpers import BLACK, at, colour_of, meet, moments, picture, seconds, show
 
 
@@ -215,7 +214,7 @@ def test_an_affect_with_no_time_is_dated_back_by_the_appraisal_delay(open_memory
 def test_the_frame_buffer_keeps_to_its_cap_and_still_covers_the_minute(open_memory):
     memory = meet(open_memory(config=Config(limits={"frame_buffer_mb": 0.3})))
     show(memory, 0, 59, step=0.2)
-    assert rooms_of(memory).capture._states["default"].frames.bytes <= 300_000
+    assert memory._parts.places.of("default").frames.bytes <= 300_000
     assert abs(seconds(memory.feel("joy", 1, at=at(10)).scene.frame_at) - 10) < 2
 
 

@@ -2,9 +2,8 @@ import time
 from types import SimpleNamespace
 
 from faces import PatchFaces, room
-from flashbulb import SelectiveMemory
+from flashbulb import SelectiveMemory, Status
 from flashbulb.capture.health import Health
-from flashbulb.memory import rooms_of
 from flashbulb.sources.feeds import Feed
 from flashbulb.sources.live import LiveSource
 from flashbulb.testing import FakeEmbedder
@@ -39,8 +38,8 @@ def test_a_live_first_meeting_waits_for_a_face(store):
 
 
 def test_a_stores_trouble_is_not_the_cameras():
-    idle = SimpleNamespace(trouble=None, taken_at=None, felt_at=None)
-    health = Health(idle, idle, lambda: "The database is away.")
+    idle = SimpleNamespace(trouble=None, taken_at=None)
+    health = Health(idle, lambda: Status("The database is away.", 0, None))
     assert (health.camera()["trouble"], health.report()["trouble"]) == (
         None,
         "The database is away.",
@@ -50,7 +49,7 @@ def test_a_stores_trouble_is_not_the_cameras():
 def test_a_timer_that_scores_an_old_affect_again_is_no_sign_of_new_affect(open_memory, monkeypatch):
     memory = meet(open_memory("nadine"))
     camera = SimpleNamespace(trouble=None, taken_at=None)
-    health = Health(camera, rooms_of(memory).capture, lambda: None)
+    health = Health(camera, memory.status)
     memory.subscribe(health.hear)
     assert health.report()["affect_age"] is None
     memory.feel("neutral", 0.1, person="ada", at=at(0))

@@ -17,7 +17,6 @@ import pytest
 import crashing
 from faces import enrol
 from flashbulb import StoreError
-from flashbulb.memory import rooms_of
 from helpers import at, files_of, meet, picture, show, traces
 
 KILLS = int(os.environ.get("FLASHBULB_KILLS", "25"))
@@ -63,7 +62,7 @@ def test_kills_lose_nothing_that_was_acknowledged(processes, store):
             assert traces(store, words) == []
         for key, (words, image) in kept.items():
             assert (held[key].utterance, held[key].image_path.read_bytes()) == (words, image)
-            assert rooms_of(memory).store.vector(*key).tolist() == [1, 0, 0, 0]
+            assert memory.store.vector(*key).tolist() == [1, 0, 0, 0]
         assert sum(memory.profile(person).scenes for person in memory.people()) == len(held)
     assert tally["stored"] > KILLS and tally["erasing"] >= tally["erased"] > 0
     with crashing.opened(store) as memory:

@@ -9,10 +9,9 @@ import pytest
 
 from faces import enrol, film, room
 from flashbulb import ConsentError, InputError, StoreError
-from flashbulb.capture.keeper import Keeper
-from flashbulb.memory import rooms_of
 from flashbulb.soul import Perception, Soul
 from flashbulb.store.folder import FolderStore
+from flashbulb.testing import FakeEmbedder
 from helpers import at, configured, files_of, link, meet, moments, picture, show, traces
 
 MARKER = "zanzibar"
@@ -188,7 +187,7 @@ def test_an_index_that_was_being_built_is_not_saved(open_memory, store):
     memory = open_memory(captions=False)
     doomed = memory.keep("ada", picture("red"), utterance=MARKER, at=at(0))
     memory.keep("ada", picture("blue"), at=at(50))
-    with rooms_of(memory).search.index("ada") as index:
+    with memory._parts.search.index("ada") as index:
         open_memory(captions=False).forget_scenes("ada", doomed.id)
         index.vectors("utterances", 1024)
     assert not list(store.glob("ada/.flashbulb/index/*"))
@@ -281,18 +280,14 @@ def test_a_move_does_not_save_a_scene_from_erasure(open_memory, monkeypatch):
     assert len(memory.scenes("bo")) == 1
 
 
-def test_a_scene_that_is_erased_before_its_decision_is_logged_leaves_none(
-    open_memory, store, monkeypatch
-):
-    memory, other = open_memory(), open_memory()
-    keep = Keeper.keep
+def test_an_erasure_while_a_picture_is_embedded_keeps_it_out(open_memory, store):
+    class Slow(FakeEmbedder):
+        def embed_image(self, image):
+            open_memory(captions=False).forget_scenes("ada", since=at(0))
+            return super().embed_image(image)
 
-    def kept_and_erased(*arguments):
-        scene, new = keep(*arguments)
-        other.forget_scenes("ada", [scene.id])
-        return scene, new
-
-    monkeypatch.setattr(Keeper, "keep", kept_and_erased)
-    memory.keep("ada", picture(), at=at(0))
-    memory.finish()
-    assert traces(store, "scene_2") == []
+    meet(open_memory(captions=False))
+    memory = open_memory(embedder=Slow(), captions=False)
+    show(memory, 0, 1)
+    assert "erased" in memory.feel("joy", 1, utterance=MARKER, at=at(1)).reason
+    assert traces(store, MARKER, "scene_20250403") == []

@@ -11,7 +11,6 @@ import pytest
 
 from faces import enrol, room
 from flashbulb import ConsentError, InputError, NotFoundError
-from flashbulb.memory import rooms_of
 from helpers import at, configured, meet, picture, show
 
 STUDY = {"privacy": {"opt_in": True, "mask_others": False}, "study": {"log_recall": True}}
@@ -147,7 +146,7 @@ def test_the_settings_can_be_named_once_for_every_command(run, tmp_path, monkeyp
 
 def test_a_snapshot_keeps_to_consent_and_the_pause(open_memory):
     def masked(memory):
-        snapshot = rooms_of(memory).snapshots.of(room(("ada", 20, 80), ("bo", 220, 100)), "bo")
+        snapshot = memory.snapshot(room(("ada", 20, 80), ("bo", 220, 100)), person="bo")
         return [name for name, x in (("ada", 60), ("bo", 270)) if (snapshot[100, x] == 128).all()]
 
     memory = enrol(open_memory(), "ada", "bo")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import browser
 from browser import address, ask, held_back, overflows, press, refresh
-from flashbulb.privacy.ledger import CONDITIONS
+from flashbulb.privacy.terms import CONDITIONS
 from helpers import at, meet, picture, show
 
 chromium, visit = browser.chromium, browser.visit

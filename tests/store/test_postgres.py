@@ -13,7 +13,6 @@ from database import PASSWORD, sql
 from faces import enrol, film, room
 from flashbulb import StoreError
 from flashbulb.errors import StoreAwayError
-from flashbulb.memory import rooms_of
 from flashbulb.pictures import encode_jpeg
 from flashbulb.store.choice import open_store
 from flashbulb.store.postgres.database import Database
@@ -70,7 +69,7 @@ def test_robots_agree(robot):
 
 
 def test_a_scene_and_its_picture_commit_together(robot, database):
-    store = rooms_of(robot("lobby")).store
+    store = robot("lobby").store
     with pytest.raises(ZeroDivisionError), store.lock("ada"):
         store.put_scene("ada", "s", {}, image=b"x")
         _ = 1 / 0
@@ -106,14 +105,14 @@ def test_an_outage_is_spooled_and_delivered_once(robot, postgres, tmp_path, capl
     job = lobby.feel("joy", 1, utterance="I got the job!", at=at(3)).scene
     assert lobby.hear("My daughter is getting married in Lisbon in May.", at=at(3.5)).kept
     film(lobby, 4, 6, "bo")
-    assert colour_of(job.image_path) == "red" and "cannot be reached" in rooms_of(lobby).trouble()
+    assert colour_of(job.image_path) == "red" and "cannot be reached" in lobby.status().trouble
     with pytest.raises(StoreAwayError):
         lobby.recall("ada", "the job")
     lobby.close()
     restarted = robot("lobby")
     show(restarted, 100, 100, person="cy")  # it cannot know that they have met
     postgres.start()
-    until(lambda: len(rooms_of(restarted).spool) == 0)
+    until(lambda: len(restarted._parts.spool) == 0)
     restarted.finish()
     kinds = {p: [scene.scene_type for scene in restarted.scenes(p)] for p in ("ada", "bo", "cy")}
     assert kinds == {"ada": ["moment"] * 3, "bo": ["first_meeting"], "cy": ["moment"] * 2}
@@ -135,11 +134,9 @@ def test_a_commit_whose_answer_is_lost_is_not_doubled(robot, monkeypatch):
         raise StoreAwayError("the answer never came")
 
     monkeypatch.setattr(Database, "transaction", contextmanager(lost))
-    keeper = rooms_of(lobby).capture._keeper
-    monkeypatch.setattr(keeper, "admit", lambda person: None)
     assert "spooled_at" in lobby.keep("ada", picture(), at=at(0)).metadata
     lobby.finish()
-    assert len(lobby.scenes("ada")) == 2 and len(rooms_of(lobby).spool) == 0
+    assert len(lobby.scenes("ada")) == 2 and len(lobby._parts.spool) == 0
 
 
 @pytest.mark.parametrize("meanwhile", ["erased", "returned", "withdrawn", "hour", "paused", None])
@@ -198,7 +195,7 @@ def test_what_a_policy_learns_in_an_outage_holds(robot, postgres):
     postgres.stop()
     assert show(lobby, 700, 700)[0].kept
     postgres.start()
-    until(lambda: not rooms_of(lobby).trouble())
+    until(lambda: not lobby.status().trouble)
     assert not show(lobby, 720, 720)[0].kept
 
 
@@ -208,7 +205,7 @@ def test_turns_under_memory_off_outlast_an_outage(robot, postgres):
     postgres.stop()
     lobby.feel("joy", 0.9, person="ada", at=at(5))
     postgres.start()
-    until(lambda: not rooms_of(lobby).trouble())
+    until(lambda: not lobby.status().trouble)
     lobby.finish()
     assert [(d.at, d.condition) for d in lobby.decisions("ada")[1:]] == [(at(5), "off")]
 
@@ -235,7 +232,7 @@ def test_a_server_that_hangs_is_away(robot, postgres):
     finally:
         for process in frozen:
             process.resume()
-    until(lambda: not rooms_of(lobby).trouble())
+    until(lambda: not lobby.status().trouble)
     lobby.finish()
     assert len(lobby.scenes("ada")) == 2
 
@@ -256,7 +253,7 @@ def test_a_full_spool_stops_storing_and_drops_nothing(robot, postgres):
         for second in range(20):
             kept.append(lobby.keep("ada", picture(seed=second), at=at(second)).id)
     postgres.start()
-    until(lambda: not rooms_of(lobby).trouble())
+    until(lambda: not lobby.status().trouble)
     lobby.finish()
     assert kept and [scene.id for scene in lobby.scenes("ada")][1:] == kept
 

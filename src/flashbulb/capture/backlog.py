@@ -9,6 +9,7 @@ import threading
 from bisect import insort
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 
 from flashbulb.capture.events import Events
@@ -16,7 +17,7 @@ from flashbulb.errors import FlashbulbError, ModelError, ModelUnavailableError, 
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Event, Pixels, Scene, Vector
 from flashbulb.store.base import WRITER, Record, Store
 from flashbulb.store.scenes import SceneReader
@@ -32,15 +33,15 @@ _OUTAGE = 3  # scenes in a row with no model to be had, before the rest wait for
 _EXIT_WAIT = 15  # seconds
 
 
+@dataclass(eq=False)
 class Backlog:
-    def __init__(
-        self, store: Store, scenes: SceneReader, models: Models, events: Events, gate: Gate
-    ) -> None:
-        self._gate = gate
-        self._store = store
-        self._scenes = scenes
-        self._models = models
-        self._events = events
+    store: Store
+    scenes: SceneReader
+    models: Models
+    events: Events
+    permissions: Permissions
+
+    def __post_init__(self) -> None:
         self._queue: list[tuple[datetime, str, str]] = []
         self._queued: set[tuple[str, str]] = set()
         self._changed = threading.Condition()
@@ -88,7 +89,7 @@ class Backlog:
 
     def take_one(self, lease: float) -> bool:
         """For a worker: complete one of anyone's scenes, on this thread. False if there is none."""
-        if job := self._store.claim(lease):
+        if job := self.store.claim(lease):
             self._complete(*job)
         return job is not None
 
@@ -135,24 +136,24 @@ class Backlog:
         """Gives whether a model could not be had."""
         failures = [self._try(step, person, scene_id) for step in (self._embed, self._caption)]
         with suppress(StoreError):
-            if failures[1] and (scene := self._scenes.one(person, scene_id)):
-                self._events.post(
+            if failures[1] and (scene := self.scenes.one(person, scene_id)):
+                self.events.post(
                     Event("caption_failed", person, scene.at, scene.source, scene=scene)
                 )
-        self._events.deliver()
+        self.events.deliver()
         return any(isinstance(failure, ModelUnavailableError) for failure in failures)
 
     def _sweep(self) -> None:
         try:
-            if self._store.home:  # too large to list, and shared with others who do the same
-                while self._models.captioner and (job := self._store.claim(_LEASE)):
-                    if scene := self._scenes.one(*job):
+            if self.store.home:  # too large to list, and shared with others who do the same
+                while self.models.captioner and (job := self.store.claim(_LEASE)):
+                    if scene := self.scenes.one(*job):
                         self.add(scene)
                     if len(self) >= _CLAIMED:
                         break
                 return
-            for person in self._store.people():
-                for scene in self._scenes.all(person):
+            for person in self.store.people():
+                for scene in self.scenes.all(person):
                     if scene.metadata.get("written_by") == WRITER:
                         self.add(scene)
         except Exception as error:  # this thread must live on, or `finish` would wait for ever
@@ -164,7 +165,9 @@ class Backlog:
             if self._stopped.wait(attempt * _PAUSE):
                 return None
             try:
-                if not self._gate.hides(person) and (scene := self._scenes.one(person, scene_id)):
+                if not self.permissions.hides(person) and (
+                    scene := self.scenes.one(person, scene_id)
+                ):
                     step(scene)
                 return None
             except Exception as error:  # whatever a back end raises, the other scenes go on
@@ -182,33 +185,33 @@ class Backlog:
         return scene.has_picture and scene.embedding_model is None
 
     def _lacks_caption(self, scene: Scene) -> bool:
-        return scene.has_picture and not scene.description and self._models.captioner is not None
+        return scene.has_picture and not scene.description and self.models.captioner is not None
 
     def _embed(self, scene: Scene) -> None:
         if self._lacks_vector(scene):
-            embedder = self._models.embedder
+            embedder = self.models.embedder
             vector = unit(embedder.embed_image(self._picture(scene)))
             self._update(scene, {"embedding_model": embedder.name}, vector)
 
     def _caption(self, scene: Scene) -> None:
-        if self._models.captioner and self._lacks_caption(scene):
-            caption = tidy(self._models.captioner.caption(self._picture(scene)), "caption")
+        if self.models.captioner and self._lacks_caption(scene):
+            caption = tidy(self.models.captioner.caption(self._picture(scene)), "caption")
             if not caption:
                 raise ModelError("The captioner gave an empty caption. Check its model and prompt.")
             if updated := self._update(scene, {"description": caption}):
-                self._events.post(
+                self.events.post(
                     Event("captioned", scene.person, scene.at, scene.source, scene=updated)
                 )
 
     def _picture(self, scene: Scene) -> Pixels:
         """Not by its path, which would leave a copy on a worker's disk."""
-        return read_picture(self._store.image(scene.person, scene.id) or b"")
+        return read_picture(self.store.image(scene.person, scene.id) or b"")
 
     def _update(self, scene: Scene, fields: Record, vector: Vector | None = None) -> Scene | None:
-        with self._store.lock(scene.person):
+        with self.store.lock(scene.person):
             # Read again: while the model ran, the scene may have been edited or removed.
-            record = self._store.record(scene.person, scene.id)
+            record = self.store.record(scene.person, scene.id)
             if record is None or any(record.get(key) for key in fields):
                 return None
-            self._store.put_scene(scene.person, scene.id, record | fields, vector=vector)
-        return self._scenes.one(scene.person, scene.id)
+            self.store.put_scene(scene.person, scene.id, record | fields, vector=vector)
+        return self.scenes.one(scene.person, scene.id)

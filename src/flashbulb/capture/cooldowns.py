@@ -1,10 +1,11 @@
 """What was stored for each person lately, from any source: for cooldowns and repeats."""
 
+import threading
 from collections import deque
 from dataclasses import dataclass
 from datetime import datetime
 
-from flashbulb.capture.state import JITTER
+from flashbulb.capture.timeline import JITTER
 from flashbulb.config import Rules
 from flashbulb.selection.base import Signals
 from flashbulb.text import words
@@ -27,36 +28,40 @@ class Cooldowns:
         self._cooldown = rules.cooldown
         self._stored: deque[_Stored] = deque(maxlen=_HELD)
         self._last: dict[tuple[str, str], datetime] = {}
+        self._lock = threading.Lock()
 
-    def note(
-        self, person: str, source: str, at: datetime, moment: datetime, signals: Signals | None
-    ) -> None:
-        """A store that was decided `at`. A first meeting has no `signals`."""
-        self._last[person, source] = at
-        if signals:
-            self._stored.append(_Stored(person, source, moment, signals.label, _said(signals)))
+    def note(self, person: str, source: str, at: datetime, turn: Signals | None) -> None:
+        """A store that was decided `at`. A frame by itself has no `turn`."""
+        with self._lock:
+            self._last[person, source] = at
+            if turn:
+                self._stored.append(_Stored(person, source, turn.at, turn.label, _said(turn)))
 
     def remaining(self, person: str, now: datetime) -> float:
-        ages = (seconds_between(at, now) for (who, _), at in self._last.items() if who == person)
+        with self._lock:
+            ages = [
+                seconds_between(at, now) for (who, _), at in self._last.items() if who == person
+            ]
         return max([0.0, *(self._cooldown - age for age in ages if age >= -JITTER)])
 
-    def is_repeat(self, person: str, moment: datetime, signals: Signals) -> bool:
+    def is_repeat(self, person: str, turn: Signals) -> bool:
         """The same label with the same words, or none, close before or after a stored moment."""
-        said = _said(signals)
-        return any(
-            (stored.person, stored.label) == (person, signals.label)
-            and said in (None, stored.words)
-            and abs(seconds_between(stored.moment, moment)) < self._cooldown
-            for stored in self._stored
-        )
+        said = _said(turn)
+        with self._lock:
+            return any(
+                (stored.person, stored.label) == (person, turn.label)
+                and said in (None, stored.words)
+                and abs(seconds_between(stored.moment, turn.at)) < self._cooldown
+                for stored in self._stored
+            )
 
-    def forget(self, person: str) -> None:
-        self._stored = deque((s for s in self._stored if s.person != person), maxlen=_HELD)
-        self._last = {key: at for key, at in self._last.items() if key[0] != person}
-
-    def reset(self, source: str) -> None:
-        self._stored = deque((s for s in self._stored if s.source != source), maxlen=_HELD)
-        self._last = {key: at for key, at in self._last.items() if key[1] != source}
+    def forget(self, *, person: str | None = None, source: str | None = None) -> None:
+        with self._lock:
+            rest = (s for s in self._stored if s.person != person and s.source != source)
+            self._stored = deque(rest, maxlen=_HELD)
+            self._last = {
+                k: at for k, at in self._last.items() if k[0] != person and k[1] != source
+            }
 
 
 def _said(signals: Signals) -> int | None:

@@ -3,16 +3,18 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from flashbulb.records import Event
+from flashbulb.records import Decision, Event
 
 log = logging.getLogger(__name__)
 
 
 class Events:
-    def __init__(self) -> None:
+    def __init__(self, settings_hash: str) -> None:
+        self._settings_hash = settings_hash
         self._callbacks: list[Callable[[Event], object]] = []
         self._waiting: deque[Event] = deque()
         self._delivery = threading.Lock()
@@ -30,6 +32,19 @@ class Events:
     def post(self, event: Event) -> None:
         """Queue an event. Whoever posts calls `deliver` once it has let go of its locks."""
         self._waiting.append(event)
+
+    def decided(self, decision: Decision) -> Decision:
+        """Post it, and give it back as subscribers get it."""
+        made = replace(decision, settings_hash=self._settings_hash)
+        self.post(Event("decided", made.person, made.at, made.source, made, made.scene))
+        return made
+
+    @contextmanager
+    def delivered(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self.deliver()
 
     @property
     def inside_callback(self) -> bool:

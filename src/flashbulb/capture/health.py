@@ -5,8 +5,7 @@ import math
 import time
 from collections.abc import Callable
 
-from flashbulb.capture.flow import Capture
-from flashbulb.records import Event
+from flashbulb.records import Event, Status
 from flashbulb.sources.live import LiveSource
 
 log = logging.getLogger(__name__)
@@ -17,12 +16,9 @@ LOG_EVERY = 60.0  # seconds
 class Health:
     """How long ago things last happened, so that silence is never taken for health."""
 
-    def __init__(
-        self, source: LiveSource, capture: Capture, store_trouble: Callable[[], str | None]
-    ) -> None:
+    def __init__(self, source: LiveSource, status: Callable[[], Status]) -> None:
         self._source = source
-        self._capture = capture
-        self._store_trouble = store_trouble
+        self._status = status
         self._written_at: float | None = None
         self._failed_at = -math.inf
         self.error: str | None = None
@@ -46,7 +42,7 @@ class Health:
 
     def report(self) -> dict[str, object]:
         camera = self.camera()
-        return camera | {"trouble": camera["trouble"] or self._store_trouble()}
+        return camera | {"trouble": camera["trouble"] or self._status().trouble}
 
     def line(self) -> str:
         ages = (
@@ -56,8 +52,9 @@ class Health:
         return f"Last {', '.join(ages)}. {self.report()['trouble'] or ''}".strip()
 
     def _ages(self) -> dict[str, float | None]:
-        times = self._source.taken_at, self._capture.felt_at, self._written_at
-        return {
-            what: None if at is None else round(time.monotonic() - at, 1)
-            for what, at in zip(("frame", "affect", "write"), times, strict=True)
-        }
+        frame, write = (
+            None if at is None else time.monotonic() - at
+            for at in (self._source.taken_at, self._written_at)
+        )
+        ages = {"frame": frame, "affect": self._status().turn_age, "write": write}
+        return {what: None if age is None else round(age, 1) for what, age in ages.items()}

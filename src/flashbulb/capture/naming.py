@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import count
 
-from flashbulb.capture.frames import Shot
+from flashbulb.capture.moment import Moment
 from flashbulb.config import Config
 from flashbulb.store.base import Record, Store
 
 
-def digest_of(shot: Shot, moment: datetime, facts: Record) -> str:
-    kind = facts.get("scene_type", "moment")
+def digest_of(moment: Moment, facts: Record) -> str:
+    kind, at = facts.get("scene_type", "moment"), moment.at.isoformat()
     # A first meeting's words hold the person's name, which may change.
-    said = None if kind == "first_meeting" else facts.get("user_message")
-    what = (moment.isoformat(), kind, facts.get("emotion_label"), said, facts.get("description"))
-    return hashlib.sha256(ascii(what).encode() + shot.jpeg).hexdigest()[:32]
+    said = None if kind == "first_meeting" else moment.words
+    what = at, kind, facts.get("emotion_label"), said, facts.get("description")
+    jpeg = moment.picture.jpeg if moment.picture else b""
+    return hashlib.sha256(ascii(what).encode() + jpeg).hexdigest()[:32]
 
 
 class Naming:
@@ -23,9 +24,9 @@ class Naming:
         self._by_content = config.selective_memory.scene_ids == "content"
         self._zone = config.zone
 
-    def place(self, store: Store, person: str, moment: datetime, digest: str) -> tuple[str, bool]:
+    def place(self, store: Store, moment: Moment, digest: str) -> tuple[str, bool]:
         """The id for this content, and whether the content is there already."""
-        ids = self._ids(moment, digest)
+        person, ids = moment.person or "", self._ids(moment.at, digest)
         while True:
             scene_id = next(ids)
             record = store.record(person, scene_id)

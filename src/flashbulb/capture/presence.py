@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from flashbulb.config import Rules
-from flashbulb.people.tracking import Look
+from flashbulb.records import Sighting
 from flashbulb.times import seconds_between
 
 
@@ -27,14 +27,12 @@ class Presence:
         self._undecided_since: datetime | None = None
         self.active: str | None = None
 
-    def active_after(self, look: Look, at: datetime) -> str | None:
-        if look.standing in ("known", "stranger"):
-            return look.person
-        return self.active if self.active and not self._gone(self._visits[-1], at) else None
-
-    def note(self, look: Look, at: datetime) -> None:
+    def note(self, look: Sighting, at: datetime) -> None:
         since = look.since or at
-        self.active = self.active_after(look, at)
+        if look.standing in ("known", "stranger"):
+            self.active = look.person
+        elif self.active and self._gone(self._visits[-1], at):
+            self.active = None
         self._undecided_since = since if look.standing in ("disputed", "unread") else None
         if self._undecided_since:
             _extend(self._disputed, None, since, at, gap=0)

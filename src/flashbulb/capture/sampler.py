@@ -1,70 +1,66 @@
 """The emotion sampler: a line for each person in view, on a timer. It decides nothing."""
 
 import logging
+from dataclasses import dataclass
 
-from flashbulb.capture.frames import Glimpse
-from flashbulb.capture.senses import Senses
-from flashbulb.capture.state import SourceState
+from flashbulb.capture.moment import Picture
+from flashbulb.capture.signals import SignalReader
+from flashbulb.capture.timeline import Timeline
 from flashbulb.config import Config
 from flashbulb.errors import ConsentError, StoreError
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.selection.vision import boosted
 from flashbulb.store.base import EXPRESSION_LOG, Record, Store
 from flashbulb.store.samples import SampleFiles
-from flashbulb.times import seconds_between
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class Sampler:
-    def __init__(
-        self, config: Config, store: Store, files: SampleFiles, senses: Senses, gate: Gate
-    ) -> None:
-        self._gate = gate
-        self._files = files
-        self._settings = config.emotion_sampler
-        self._rules = config.selective_memory
-        self._zone = config.zone
-        self._store = store
-        self._senses = senses
+    config: Config
+    store: Store
+    files: SampleFiles
+    signals: SignalReader
+    permissions: Permissions
+
+    def __post_init__(self) -> None:
+        self._settings = self.config.emotion_sampler
         self._failing = False
 
-    def see(self, state: SourceState, glimpse: Glimpse) -> None:
-        at = glimpse.frame.at
-        for person in glimpse.look.people if self._settings.enabled else ():
-            last = state.sampled.get(person)
-            if last and seconds_between(last, at) < self._settings.interval:
-                continue
-            state.sampled[person] = at
-            if expression := self._senses.expression(glimpse, person):
-                self._write(person, self._sample(glimpse, person, expression))
+    def see(self, timeline: Timeline, people: list[str], picture: Picture) -> None:
+        for person in people if self._settings.enabled else ():
+            if timeline.due("sample", person, picture.at, self._settings.interval):
+                timeline.restart("sample", person, picture.at)
+                if expression := self.signals.expression(person, picture):
+                    sample = self._sample(person, picture, expression)
+                    if self._settings.novelty and self.config.selective_memory.enabled:
+                        camera = timeline.camera(picture.source)
+                        sample["novelty"] = self.signals.novelty(person, picture, camera)
+                    self._write(person, sample)
 
-    def _sample(self, glimpse: Glimpse, person: str, expression: dict[str, float]) -> Record:
-        frame = glimpse.frame
-        scores = boosted(expression, self._rules.happy_boost_factor)
+    def _sample(self, person: str, frame: Picture, expression: dict[str, float]) -> Record:
+        scores = boosted(expression, self.config.selective_memory.happy_boost_factor)
         dominant = max(scores, key=scores.__getitem__)
-        sample: Record = {
-            "timestamp": frame.at.astimezone(self._zone).isoformat(),
+        return {
+            "timestamp": frame.at.astimezone(self.config.zone).isoformat(),
             "user_id": person,
             "source": frame.source,
             "dominant_emotion": dominant,
             "confidence": round(scores[dominant], 4),
             "scores": {name: round(score, 4) for name, score in scores.items()},
         }
-        if self._settings.novelty and self._rules.enabled:
-            sample["novelty"] = self._senses.novelty(glimpse.shot(person))
-        return sample
 
     def _write(self, person: str, sample: Record) -> None:
         try:
-            with self._store.lock(person):
-                self._gate.check(person)
-                self._gate.space.check()
-                self._store.admit(person)  # even for the one file, or they could not be erased
-                if self._files.named:
-                    self._files.append(sample)
+            with self.store.lock(person):
+                self.permissions.check(person)
+                self.permissions.space.check()
+                self.store.admit(person)  # even for the one file, or they could not be erased
+                if self.files.named:
+                    self.files.append(sample)
                 else:
-                    self._store.append(person, EXPRESSION_LOG, sample, self._settings.log_mb * 1e6)
+                    self.store.append(person, EXPRESSION_LOG, sample, self._settings.log_mb * 1e6)
             self._failing = False
         except ConsentError:
             pass

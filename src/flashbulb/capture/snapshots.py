@@ -4,20 +4,20 @@ from flashbulb.config import Config
 from flashbulb.errors import ConsentError
 from flashbulb.people.bystanders import with_only, without_withdrawn
 from flashbulb.people.gallery import Gallery
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Pixels
 
 
 class Snapshots:
-    def __init__(self, config: Config, gate: Gate, gallery: Gallery) -> None:
+    def __init__(self, config: Config, permissions: Permissions, gallery: Gallery) -> None:
         self._masks = config.privacy.masks
-        self._gate = gate
+        self._permissions = permissions
         self._gallery = gallery
 
     def of(self, image: Pixels, active: str | None) -> Pixels:
-        if self._gate.paused:
+        if self._permissions.paused:
             raise ConsentError("The store is paused, so no picture is written. Resume it first.")
         if not self._masks:
             return without_withdrawn(self._gallery, image)
-        consents = active and not self._gate.refusal(self._gate.terms(active))
+        consents = active and not self._permissions.refusal(self._permissions.terms(active))
         return with_only(self._gallery, active if consents else None, image)

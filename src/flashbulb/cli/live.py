@@ -13,7 +13,7 @@ from flashbulb.capture.watch import Played
 from flashbulb.cli.output import note
 from flashbulb.cli.progress import finish_captions
 from flashbulb.errors import FlashbulbError
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Frame, Pixels, Sighting
 from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.feeds import Feed, open_feed
@@ -33,8 +33,8 @@ def run_live(
     server: "Server | None",
 ) -> tuple[Played, bool]:
     """What was played, and whether a signal ended it."""
-    source, rooms = LiveSource(feed), rooms_of(memory)
-    health = Health(source, rooms.capture, rooms.trouble)
+    source = LiveSource(feed)
+    health = Health(source, memory.status)
     memory.subscribe(health.hear)
     listeners: list[Callable[[tuple[Frame, Sighting] | None], object]] = []
     with ExitStack() as stack:

@@ -7,9 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from flashbulb.errors import InputError, StoreAwayError
-from flashbulb.memory import SelectiveMemory, rooms_of
-from flashbulb.records import Scene
+from flashbulb.errors import InputError
 from flashbulb.serve.shapes import as_json
 
 # Control characters and direction overrides: in users' text they would steer the terminal.
@@ -48,14 +46,6 @@ def fail_with(failures: Sequence[Exception]) -> None:
 
 def say_json(value: object) -> None:
     sys.stdout.write(json.dumps(as_json(value), indent=2) + "\n")
-
-
-def scenes_or_spooled(memory: SelectiveMemory, person: str) -> Sequence[Scene]:
-    """For a command that reports what it has stored, even if the database is away."""
-    try:
-        return memory.scenes(person)
-    except StoreAwayError:
-        return () if (spool := rooms_of(memory).spool) is None else spool.scenes.all(person)
 
 
 class _Notes(logging.Handler):

@@ -10,7 +10,7 @@ from flashbulb.cli import options
 from flashbulb.cli.lines import scene_line
 from flashbulb.cli.output import note, say, say_json
 from flashbulb.memory import SelectiveMemory
-from flashbulb.privacy.ledger import CONDITIONS
+from flashbulb.privacy.terms import CONDITIONS
 from flashbulb.records import Consent, Receipt, Terms
 from flashbulb.text import counted
 

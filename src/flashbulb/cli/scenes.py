@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
-from flashbulb.capture.flow import MEMORY_OFF
 from flashbulb.cli import options
 from flashbulb.cli.lines import decision_line, say_recollections, say_scene
-from flashbulb.cli.output import fail_with, note, say, say_json, scenes_or_spooled
+from flashbulb.cli.output import fail_with, note, say, say_json
 from flashbulb.cli.progress import finish_captions
 from flashbulb.errors import InputError, UnknownPersonError
 from flashbulb.ids import person_id
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.store.lookup import require
 from flashbulb.text import counted
 
@@ -46,7 +45,7 @@ def keep(
             except InputError as error:  # one bad file does not hold up the others
                 failures.append(error)
         finish_captions(memory)
-        stored = [scene for scene in scenes_or_spooled(memory, person) if scene.id in kept]
+        stored = [scene for scene in memory.scenes(person, or_spooled=True) if scene.id in kept]
     if as_json:
         say_json(stored)
     else:
@@ -85,9 +84,7 @@ def recall(
         given["now"] = options.time_argument(given["now"], "--now", zone)
         hits = memory.recall(person, asked, **given)
         _note_if_unknown(memory, person)
-        if not memory.config.selective_memory.enabled:
-            note(f"Nothing is recalled: {MEMORY_OFF}.")
-        elif bar := rooms_of(memory).gate.recall_bar(person):
+        if bar := memory.why_not_recalled(person):
             note(f"Nothing is recalled: {bar}.")
     if as_json:
         say_json(hits)
@@ -133,6 +130,6 @@ def why(person: str, limit: int | None, as_json: bool, **settings: Any) -> None:
 
 def _note_if_unknown(memory: SelectiveMemory, person: str) -> None:
     try:
-        require(rooms_of(memory).store, person_id(person))
+        require(memory.store, person_id(person))
     except UnknownPersonError as error:
         note(str(error))

@@ -14,7 +14,7 @@ from flashbulb.cli.output import Stopped, note
 from flashbulb.config import load_config
 from flashbulb.errors import ConfigError, install_hint
 from flashbulb.ids import person_id
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 
 
 @click.command()
@@ -39,7 +39,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
 
     server = Server(memory)
     memory.prepare()
-    rooms_of(memory).retention.start()
+    memory.start()
     with stop_on_signal() as stop, server:
         note(f"The page is at {server.url} and the API at {server.url}/docs. Stop with Ctrl-C.")
         if opens_browser:

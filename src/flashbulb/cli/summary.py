@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from flashbulb.capture.watch import Played
-from flashbulb.cli.output import scenes_or_spooled
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event
 from flashbulb.text import counted
@@ -34,7 +33,7 @@ class Tally:
         scenes = [
             scene
             for person, ids in self._stored.items()
-            for scene in (scenes_or_spooled(self._memory, person) if ids else ())
+            for scene in (self._memory.scenes(person, or_spooled=True) if ids else ())
             if scene.id in ids
         ]
         return {

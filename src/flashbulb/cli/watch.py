@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from flashbulb.capture.flow import MEMORY_OFF
 from flashbulb.capture.watch import play
 from flashbulb.cli import options
 from flashbulb.cli.lines import scene_line
@@ -20,11 +19,14 @@ from flashbulb.cli.summary import Tally, summary_line
 from flashbulb.config import POLICIES, load_config
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
+from flashbulb.privacy.permissions import MEMORY_OFF
+from flashbulb.privacy.space import Space
 from flashbulb.records import Event
 from flashbulb.sources.affect import read_affect
 from flashbulb.sources.choice import open_recording
 from flashbulb.sources.feeds import is_live, open_feed
+from flashbulb.store.lookup import anyone_enrolled
 
 
 @click.command()
@@ -120,7 +122,7 @@ def watch(
         raise cut
     if stopped:
         raise Stopped(0)
-    rooms_of(memory).gate.space.check()
+    Space(config, memory.store).check()
 
 
 def _open(given: dict[str, Any], *, has_affect: bool, live: bool) -> tuple[SelectiveMemory, bool]:
@@ -151,12 +153,12 @@ def _prepare(
     config = memory.config
     if not config.selective_memory.enabled:
         note(f"Nothing will be stored: {MEMORY_OFF}.")
-    if bar := (
-        rooms_of(memory).gate.bar(person) if person else memory.paused and "the store is paused"
+    elif bar := (
+        memory.why_not_stored(person) if person else memory.paused and "the store is paused"
     ):
         note(f"Nothing is being stored: {bar}.")
     memory.prepare(faces=person is None or reads_faces)
-    enrolled = rooms_of(memory).gallery.anyone_enrolled()
+    enrolled = anyone_enrolled(memory.store)
     if person is None and not (may_enrol or config.faces.enrol_strangers or enrolled):
         note(
             "Nobody is enrolled, so nothing will be kept. "

@@ -8,7 +8,7 @@ from flashbulb.cli import options
 from flashbulb.cli.live import stop_on_signal
 from flashbulb.cli.output import note
 from flashbulb.errors import ConfigError, StoreAwayError
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event
 
 _IDLE = 2.0  # seconds
@@ -41,7 +41,7 @@ def worker(once: bool, lease: float, **settings: Any) -> None:
         with stop_on_signal() as stop:
             while not stop.is_set():
                 try:
-                    busy = rooms_of(memory).backlog.take_one(lease)
+                    busy = memory.work(lease)
                 except StoreAwayError:
                     if once:
                         raise

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -9,12 +10,13 @@ from types import TracebackType
 from typing import Self
 
 from flashbulb import cores
+from flashbulb.capture.moment import Moment, Picture
 from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.errors import FlashbulbError, InputError, ModelError
 from flashbulb.ids import person_id
+from flashbulb.memory.components import Components
 from flashbulb.memory.people import PeopleCalls
 from flashbulb.memory.privacy import PrivacyCalls
-from flashbulb.memory.rooms import Rooms
 from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.models.choice import Models, prepare
 from flashbulb.pictures import ImageLike, read_picture
@@ -22,14 +24,13 @@ from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
     DEFAULT_SOURCE,
     Affect,
-    Belated,
     Decision,
     Event,
     Frame,
-    Heard,
     Recollection,
     Scene,
     Sighting,
+    Status,
 )
 from flashbulb.selection.advice import useless_settings
 from flashbulb.selection.base import Policy, checked_policy
@@ -104,7 +105,7 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
             policy = checked_policy(policy)
         opened = open_store(config.store if store is None else store)
         try:
-            self._rooms = Rooms(config, opened, models, policy, live=live)
+            self._parts = Components(config, opened, models, policy, live=live)
         except BaseException:
             opened.close()
             raise
@@ -113,12 +114,26 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
     @property
     def config(self) -> Config:
         """The settings in force, with the preset, the environment and the keywords applied."""
-        return self._rooms.config
+        return self._parts.config
 
     @property
     def captions(self) -> bool:
         """Whether scenes get captions."""
-        return self._rooms.models.captioner is not None
+        return self._parts.models.captioner is not None
+
+    @property
+    def store(self) -> Store:
+        """Where the scenes lie. It knows none of the rules, so write through the memory."""
+        return self._parts.store
+
+    @property
+    def sentence_encoder(self) -> SentenceEncoder:
+        return self._parts.models.sentence_encoder
+
+    def status(self) -> Status:
+        """How this process is doing."""
+        parts, then = self._parts, self._parts.pipeline.turn_at
+        return Status(parts.trouble(), len(parts.backlog), then and time.monotonic() - then)
 
     def see(
         self,
@@ -138,13 +153,13 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         camera needs a `source` name of its own. A frame with `suppress_storage` is never stored.
         """
         person = None if person is None else person_id(person)
-        pixels = read_picture(image, self._rooms.config.limits.image_side, bgr=bgr)
-        self._rooms.start_writing()
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        self._parts.start_writing()
         if at is None:
             self._warm_up(faces=person is None)
-        frame = Frame(pixels, to_utc(at, self._rooms.zone), str(source))
-        with self._rooms.store.hurried():
-            return self._rooms.capture.see(frame, person, still, not suppress_storage)
+        frame = Frame(pixels, to_utc(at, self._parts.zone), str(source))
+        with self._parts.store.hurried():
+            return self._parts.intake.see(frame, person, still, not suppress_storage)
 
     def feel(
         self,
@@ -170,10 +185,10 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """
         if delay is None:
             delay = (self._rules.appraisal_delay or 0) if at is None else 0
-        affect = (Belated if delay else Affect)(
+        affect = Affect(
             label=tidy(label, "label") or "",
             intensity=intensity,
-            at=before(to_utc(at, self._rooms.zone), delay),
+            at=before(to_utc(at, self._parts.zone), delay),
             person=None if person is None else person_id(person),
             utterance=tidy(utterance, "utterance"),
             arousal=arousal,
@@ -182,8 +197,8 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
             suppress_storage=suppress_storage,
             source=str(source),
         )
-        self._rooms.start_writing()
-        return self._rooms.capture.feel(affect)
+        self._parts.start_writing()
+        return self._parts.pipeline.turn(Moment.felt(affect, estimated=bool(delay)))
 
     def hear(
         self,
@@ -200,13 +215,9 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         if not (words := tidy(utterance, "utterance")):
             raise InputError("The utterance is empty. Pass what the person said.")
         person = None if person is None else person_id(person)
-        heard = Heard(
-            "neutral", 0.0, to_utc(at, self._rooms.zone), person, words, source=str(source)
-        )
-        self._rooms.start_writing()
-        if self._rules.enabled and not self.config.names_a_policy:
-            self._rooms.listener.prepare()  # here, so that no frame waits for it
-        return self._rooms.capture.feel(heard)
+        heard = Moment(person, to_utc(at, self._parts.zone), str(source), words)
+        self._parts.start_writing()
+        return self._parts.pipeline.turn(heard)
 
     def keep(
         self,
@@ -221,10 +232,11 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """Store a picture without asking a policy. A `description` stands in for the caption."""
         person = person_id(person)
         utterance, description = tidy(utterance, "utterance"), tidy(description, "description")
-        pixels = read_picture(image, self._rooms.config.limits.image_side, bgr=bgr)
-        frame = Frame(pixels, to_utc(at, self._rooms.zone))
-        self._rooms.start_writing()
-        return self._rooms.capture.keep(frame, person, utterance, description)
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        frame = Frame(pixels, to_utc(at, self._parts.zone))
+        self._parts.start_writing()
+        moment = Moment(person, frame.at, words=utterance, picture=Picture(frame))
+        return self._parts.pipeline.keep(moment, description)
 
     def recall(
         self,
@@ -248,28 +260,32 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """
         person = person_id(person)
         asked = as_question(question, self.config.limits.image_side, bgr=bgr)
-        filters = Filters.of(since, until, emotion, scene_type, self._rooms.zone)
+        filters = Filters.of(since, until, emotion, scene_type, self._parts.zone)
         check_bounds(limit, min_confidence)
-        now = to_utc(now, self._rooms.zone)
+        now = to_utc(now, self._parts.zone)
         hits = []
-        if self._rules.enabled and not self._rooms.gate.recall_bar(person):
-            hits = self._rooms.search.ask(person, asked, now, filters, limit, min_confidence)
-        self._rooms.recalls.add(person, asked, now, hits)
+        if self._rules.enabled and not self._parts.permissions.recall_bar(person):
+            hits = self._parts.search.ask(person, asked, now, filters, limit, min_confidence)
+        self._parts.recalls.add(person, asked, now, hits)
         return hits
 
-    def scenes(self, person: str) -> list[Scene]:
-        """That person's scenes, oldest first."""
-        return list(self._rooms.scenes.all(person_id(person)))
+    def scenes(self, person: str, *, or_spooled: bool = False) -> list[Scene]:
+        """That person's scenes, oldest first.
+
+        With `or_spooled`, a database that is away is no error: those that wait for it are given.
+        """
+        listing = self._parts.failover.scenes if or_spooled else self._parts.scenes.all
+        return list(listing(person_id(person)))
 
     def scene(self, person: str, scene_id: str) -> Scene:
         """One scene as it is now, or a `NotFoundError`."""
-        if scene := self._rooms.scenes.one(person_id(person), scene_id):
+        if scene := self._parts.scenes.one(person_id(person), scene_id):
             return scene
         raise no_such_scene(person, scene_id)
 
     def decisions(self, person: str) -> list[Decision]:
         """That person's decision log, kept and skipped, in the order made. Its size is bounded."""
-        return self._rooms.decisions.read(person_id(person))
+        return self._parts.decisions.read(person_id(person))
 
     def subscribe(self, callback: Callable[[Event], object]) -> Callable[[], None]:
         """Hear of decisions, stored and captioned scenes, arrivals and departures, in order.
@@ -277,29 +293,40 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         The callback may be called on a background thread, and should be quick. What it raises is
         logged. Call the returned function to unsubscribe.
         """
-        return self._rooms.events.subscribe(callback)
+        return self._parts.events.subscribe(callback)
 
     def prepare(self, *, faces: bool = False) -> None:
         """Fetch and check the models now, so that a missing one fails here and not mid-run."""
         if faces or self.config.privacy.masks:
-            prepare(self._rooms.models.faces)
+            prepare(self._parts.models.faces)
         if self._rules.enabled:
-            self._rooms.models.prepare()
+            self._parts.models.prepare()
             if self._rules.policy == "adaptive":
-                self._rooms.listener.prepare()
+                self._parts.signals.prepare()
             self._warm = True
+
+    def start(self) -> None:
+        """Begin the background work now: missing captions, and retention. Any write does so too."""
+        self._parts.start_writing()
+
+    def work(self, lease: float = 120.0) -> bool:
+        """As a worker: make what one of anyone's scenes lacks. False if none lacks anything.
+
+        After `lease` seconds, the job is given to another.
+        """
+        return self._parts.backlog.take_one(lease)
 
     def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
         """End a recording: settle pending affect, and wait for the captions.
 
         `progress` hears how many scenes are done, and of how many. The memory stays usable.
         """
-        if self._rooms.events.inside_callback:
+        if self._parts.events.inside_callback:
             raise FlashbulbError("A subscriber cannot wait for captions. Use close(wait=False).")
-        self._rooms.capture.end()
-        self._rooms.deliver()
-        self._rooms.backlog.finish(progress)
-        self._rooms.retention.finish()
+        self._parts.finish()
+        self._parts.deliver()
+        self._parts.backlog.finish(progress)
+        self._parts.retention.finish()
 
     def close(self, *, wait: bool = True) -> None:
         """`finish`, and stop. With `wait=False`, missing captions are left for the next run."""
@@ -307,9 +334,9 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
             if wait:
                 self.finish()
             else:
-                self._rooms.capture.end()
+                self._parts.finish()
         finally:
-            self._rooms.stop()
+            self._parts.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -326,9 +353,9 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """Load before reading the clock, or a first download would part a frame from its affect."""
         if faces:
             with suppress(ModelError):  # said where it matters
-                _ = self._rooms.models.faces
+                _ = self._parts.models.faces
         if self._rules.enabled and not self._warm:
-            embedder, self._warm = self._rooms.models.embedder, True
+            embedder, self._warm = self._parts.models.embedder, True
             try:
                 prepare(embedder)
             except ModelError as error:

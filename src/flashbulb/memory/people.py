@@ -6,7 +6,7 @@ from datetime import datetime
 
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
-from flashbulb.memory.rooms import Rooms
+from flashbulb.memory.components import Components
 from flashbulb.people.enrolment import Enrolment, Material
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.records import DEFAULT_SOURCE, Frame, Identity, Profile, Scene
@@ -16,11 +16,11 @@ from flashbulb.times import to_utc
 
 
 class PeopleCalls:
-    _rooms: Rooms
+    _parts: Components
 
     def people(self) -> list[str]:
         """The ids of everyone in the store."""
-        return self._rooms.store.people()
+        return self._parts.store.people()
 
     def enrol(
         self,
@@ -36,58 +36,58 @@ class PeopleCalls:
         One with no usable face, or several of like size, is left out with a warning; if all are,
         that is an error. So is a face that belongs to someone else, unless `force` is set.
         """
-        rooms, person, name = self._rooms, person_id(person), tidy(name, "name")
-        rooms.check_open()
-        rooms.gate.check_enrolment(person)
-        first, *_ = Enrolment(rooms.config, rooms.gallery, bgr=bgr).enrol(
+        parts, person, name = self._parts, person_id(person), tidy(name, "name")
+        parts.check_open()
+        parts.permissions.check_enrolment(person)
+        first, *_ = Enrolment(parts.config, parts.gallery, bgr=bgr).enrol(
             person, images, force=force
         )
         if name:
-            rooms.roster.rename(person, name)
-        rooms.capture.enrolled(Frame(read_picture(first.picture), to_utc(None, rooms.zone)), person)
+            parts.roster.rename(person, name)
+        parts.intake.enrolled(Frame(read_picture(first.picture), to_utc(None, parts.zone)), person)
         return self.profile(person)
 
     def identify(self, image: ImageLike, *, bgr: bool = False) -> Identity:
         """Whose the nearest face is. Its `person` is None for a stranger, or for no face."""
-        pixels = read_picture(image, self._rooms.config.limits.image_side, bgr=bgr)
-        return self._rooms.gallery.identify(pixels)
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        return self._parts.gallery.identify(pixels)
 
     def profile(self, person: str) -> Profile:
         """Their display name, consent and condition, and how many faces and scenes they have."""
-        profile = self._rooms.roster.profile(person_id(person))
-        terms = self._rooms.gate.terms(profile.id)
+        profile = self._parts.roster.profile(person_id(person))
+        terms = self._parts.permissions.terms(profile.id)
         return replace(profile, consent=terms.consent, condition=terms.condition)
 
     def name_of(self, person: str) -> str:
         """Their display name, or their id if they have none."""
-        return self._rooms.roster.name_of(person_id(person))
+        return self._parts.roster.name_of(person_id(person))
 
     def active_person(
         self, *, at: datetime | None = None, source: str = DEFAULT_SOURCE
     ) -> str | None:
         """Who was active at that source, up to a minute ago. None unless that is certain."""
-        return self._rooms.capture.active(to_utc(at, self._rooms.zone), str(source))
+        return self._parts.pipeline.person_at(to_utc(at, self._parts.zone), str(source))
 
     def rename(self, person: str, name: str) -> None:
         """Change the display name. An id never changes."""
         if not (given := tidy(name, "name")):
             raise InputError("The name is empty. Give one, or the id to go back to that.")
-        self._rooms.check_open()
-        self._rooms.roster.rename(person_id(person), given)
+        self._parts.check_open()
+        self._parts.roster.rename(person_id(person), given)
 
     def move_scene(self, person: str, scene_id: str, to: str) -> Scene:
         """File one scene under another person."""
         person, to = person_id(person), person_id(to)
-        self._rooms.check_open()
-        self._rooms.gate.check_transfer(person, to)
-        return self._rooms.roster.move_scene(person, scene_id, to)
+        self._parts.check_open()
+        self._parts.permissions.check_transfer(person, to)
+        return self._parts.roster.move_scene(person, scene_id, to)
 
     def merge(self, person: str, into: str) -> None:
         """Give all scenes, faces and logs of `person` to `into`, and remove the first id."""
         person, into = person_id(person), person_id(into)
-        self._rooms.check_open()
-        self._rooms.gate.check_transfer(person, into, whole=True)
-        require(self._rooms.store, person, into)
-        self._rooms.gate.join(person, into)
-        self._rooms.capture.end()  # or a camera that has them in view would bring the id back
-        self._rooms.roster.merge(person, into)
+        self._parts.check_open()
+        self._parts.permissions.check_transfer(person, into, whole=True)
+        require(self._parts.store, person, into)
+        self._parts.permissions.join(person, into)
+        self._parts.finish()  # or a camera that has them in view would bring the id back
+        self._parts.roster.merge(person, into)

@@ -4,24 +4,27 @@ import os
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 
 from flashbulb.ids import person_id, scene_ids
-from flashbulb.memory.rooms import Rooms
+from flashbulb.memory.components import Components
+from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.privacy.archive import Importer
-from flashbulb.records import Consent, Dropped, Receipt, Terms, Transfer
+from flashbulb.privacy.permissions import MEMORY_OFF
+from flashbulb.records import Consent, Dropped, Pixels, Receipt, Terms, Transfer
 from flashbulb.store.lookup import pinned
 from flashbulb.times import span, to_utc
 
 
 class PrivacyCalls:
-    _rooms: Rooms
+    _parts: Components
 
     def forget_person(self, person: str, *, dry_run: bool = False) -> Receipt:
         """Erase their whole folder. They stay out until they are enrolled or given consent again.
 
         With `dry_run`, the receipt says what would go, and nothing does.
         """
-        return self._erased(self._rooms.eraser.person(person_id(person), dry_run=dry_run))
+        return self._erased(self._parts.eraser.person(person_id(person), dry_run=dry_run))
 
     def forget_scenes(
         self,
@@ -37,85 +40,105 @@ class PrivacyCalls:
         What the logs say of those moments goes too, and so does a soul's conversation with the
         person. Giving neither ids nor a time is an error, and an empty list erases nothing.
         """
-        rooms, period = self._rooms, span(since, until, self._rooms.zone)
+        parts, period = self._parts, span(since, until, self._parts.zone)
         named = None if ids is None else scene_ids(ids)
-        return self._erased(rooms.eraser.scenes(person_id(person), named, period, dry_run=dry_run))
+        return self._erased(parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run))
 
     def terms(self, person: str) -> Terms:
         """Their `consent` and their `condition`, and whether they are `erased`."""
-        return self._rooms.gate.terms(person_id(person))
+        return self._parts.permissions.terms(person_id(person))
+
+    def why_not_stored(self, person: str) -> str | None:
+        """In plain words, why nothing may be stored for them now. None if it may."""
+        on = self._parts.config.selective_memory.enabled
+        return self._parts.permissions.bar(person_id(person)) or (None if on else MEMORY_OFF)
+
+    def why_not_recalled(self, person: str) -> str | None:
+        """In plain words, why nothing is recalled for them. None if it is."""
+        on = self._parts.config.selective_memory.enabled
+        return self._parts.permissions.recall_bar(person_id(person)) if on else MEMORY_OFF
+
+    def snapshot(self, image: ImageLike, *, person: str | None = None, bgr: bool = False) -> Pixels:
+        """A view with `person` in it, masked so that it may be written outside the store."""
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        return self._parts.snapshots.of(pixels, _whom(person))
 
     def set_consent(self, person: str, consent: Consent) -> Terms:
         """`paused` stops storing. `withdrawn` stops recall and recognition too. Neither erases.
 
         Only `granted` can name someone who is new to the store, or who was erased.
         """
-        rooms = self._rooms
-        rooms.check_open()
-        terms = rooms.gate.set_consent(person_id(person), consent, to_utc(None, rooms.zone))
-        rooms.capture.review()
+        parts = self._parts
+        parts.check_open()
+        terms = parts.permissions.set_consent(person_id(person), consent, to_utc(None, parts.zone))
+        parts.pipeline.review()
         return terms
 
     def set_condition(self, person: str, condition: str | None) -> Terms:
         """For a study: a policy's name, `off` for no memory, or None for the settings' policy."""
-        rooms = self._rooms
-        rooms.check_open()
-        terms = rooms.gate.set_condition(person_id(person), condition, to_utc(None, rooms.zone))
-        rooms.capture.review()
+        parts = self._parts
+        parts.check_open()
+        terms = parts.permissions.set_condition(
+            person_id(person), condition, to_utc(None, parts.zone)
+        )
+        parts.pipeline.review()
         return terms
 
     @property
     def paused(self) -> bool:
-        return self._rooms.gate.paused
+        return self._parts.permissions.paused
 
     def pause(self) -> None:
         """Stop every process on this store from storing or enrolling anyone, until `resume`."""
-        self._rooms.gate.set_paused(True)
-        self._rooms.capture.review()
+        self._parts.permissions.set_paused(True)
+        self._parts.pipeline.review()
 
     def resume(self) -> None:
-        self._rooms.gate.set_paused(False)
+        self._parts.permissions.set_paused(False)
 
     def pin(self, person: str, scene_id: str, *, pinned: bool = True) -> None:
         """Retention never drops a pinned scene. Erasure does."""
-        self._rooms.retention.pin(person_id(person), scene_id, pinned)
+        self._parts.retention.pin(person_id(person), scene_id, pinned)
 
     def pinned(self, person: str) -> set[str]:
         """The ids of their pinned scenes."""
-        return pinned(self._rooms.store, person_id(person))
+        return pinned(self._parts.store, person_id(person))
 
     def prune(
         self, person: str | None = None, *, now: datetime | None = None, dry_run: bool = False
     ) -> list[Dropped]:
         """Apply the `retention` settings to one person or to all. A run that stores does so too."""
-        rooms = self._rooms
-        return rooms.retention.apply(_whom(person), to_utc(now, rooms.zone), dry_run=dry_run)
+        parts = self._parts
+        return parts.retention.apply(_whom(person), to_utc(now, parts.zone), dry_run=dry_run)
 
     def export_archive(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | IO[bytes],
         person: str | None = None,
         *,
         tables_only: bool = False,
         overwrite: bool = False,
     ) -> Transfer:
-        """Write one person or all to a zip file, with a page to browse and tables for analysis.
+        """Write one person or all as a zip file, with a page to browse and tables for analysis.
 
         With `tables_only` it holds no display name, no picture, and nobody without consent.
         """
-        exporter = self._rooms.exporter(tables_only=tables_only)
+        exporter = self._parts.exporter(tables_only=tables_only)
+        if not isinstance(path, str | os.PathLike):
+            return exporter.pour(path, _whom(person))
         return exporter.write(Path(path).expanduser(), _whom(person), overwrite=overwrite)
 
     def import_archive(self, path: str | os.PathLike[str]) -> Transfer:
         """Add what an export holds and this store lacks. Nothing here is replaced."""
-        rooms = self._rooms
-        rooms.check_open()
-        return Importer(rooms.config, rooms.store, rooms.gate).read(Path(path).expanduser())
+        parts = self._parts
+        parts.check_open()
+        return Importer(parts.config, parts.store, parts.permissions).read(Path(path).expanduser())
 
     def _erased(self, receipt: Receipt) -> Receipt:
         if not receipt.dry_run:
-            self._rooms.deliver()  # which drops what this machine has spooled of it
-            self._rooms.capture.erased(receipt.person, receipt.at)
+            self._parts.deliver()  # which drops what this machine has spooled of it
+            self._parts.policy_state.clear()
+            self._parts.pipeline.erased(receipt.person, receipt.at)
         return receipt
 
 

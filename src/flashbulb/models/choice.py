@@ -23,11 +23,11 @@ class Models:
     def __init__(
         self,
         config: Config,
-        embedder: str | Embedder | None,
-        captioner: str | Captioner | None,
-        sentence_encoder: str | SentenceEncoder | None,
-        faces: str | FaceModel | None,
-        emotions: EmotionModel | None,
+        embedder: str | Embedder | None = None,
+        captioner: str | Captioner | None = None,
+        sentence_encoder: str | SentenceEncoder | None = None,
+        faces: str | FaceModel | None = None,
+        emotions: EmotionModel | None = None,
     ) -> None:
         self._faces_name = config.models.faces
         self._faces: FaceModel | ModelUnavailableError | None = None

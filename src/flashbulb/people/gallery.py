@@ -45,7 +45,7 @@ class Reading:
     """Unlike everyone by a clear margin, and so no poor view of someone enrolled."""
 
 
-class Permissions(Protocol):
+class EnrolmentRules(Protocol):
     def admit_enrolment(self, person: str) -> None: ...
 
     def hides(self, person: str) -> bool: ...
@@ -56,10 +56,12 @@ class Permissions(Protocol):
 class Gallery:
     """A person is the mean of their crops' vectors, which matches better than the best one."""
 
-    def __init__(self, config: Config, store: Store, models: Models, gate: Permissions) -> None:
+    def __init__(
+        self, config: Config, store: Store, models: Models, permissions: EnrolmentRules
+    ) -> None:
         self._settings = config.faces
         self._masks = config.privacy.masks
-        self._gate = gate
+        self._permissions = permissions
         self._store = store
         self._models = models
         self._lock = threading.Lock()
@@ -77,19 +79,15 @@ class Gallery:
         return self._models.faces.margin if own is None else own
 
     def __contains__(self, person: str) -> bool:
-        return person in self._templates and not self._gate.hides(person)
+        return person in self._templates and not self._permissions.hides(person)
 
     def takes_strangers(self) -> bool:
-        return self._gate.refusal(Terms()) is None
-
-    def anyone_enrolled(self) -> bool:
-        """It loads no model."""
-        return any(map(crops_among, self._store.face_files().values()))
+        return self._permissions.refusal(Terms()) is None
 
     def anyone_withdrawn(self) -> bool:
         """Of those who are enrolled. It loads no model."""
         enrolled = (who for who, files in self._store.face_files().items() if crops_among(files))
-        return any(map(self._gate.hides, enrolled))
+        return any(map(self._permissions.hides, enrolled))
 
     def refresh(self) -> None:
         """Notice faces that were enrolled, moved or removed, here or by another process."""
@@ -120,7 +118,7 @@ class Gallery:
         # The odds are even at the threshold, and a close runner-up counts against them.
         spare = min(best - self.threshold, best - runner_up - self.margin)
         confidence = 0.5 + 0.5 * math.tanh(spare / (1.5 * self._models.faces.margin or 0.1))
-        if spare >= 0 and self._gate.hides(closest):
+        if spare >= 0 and self._permissions.hides(closest):
             # Still matched, or their face would be taken for a new person's, or for another's.
             return Reading(vector, Identity(reason=_NOBODY, withheld=True), None, foreign=False)
         if spare >= 0:
@@ -154,7 +152,7 @@ class Gallery:
     def add(self, person: str, crops: Iterable[tuple[bytes, Vector]], *, asked: bool) -> None:
         """Only an enrolment that was `asked` for brings an erased person back."""
         with self._store.lock(person, even_if_erased=asked):
-            self._gate.admit_enrolment(person)
+            self._permissions.admit_enrolment(person)
             for jpeg, vector in crops:
                 name = f"faces/{hashlib.sha256(jpeg).hexdigest()[:16]}.jpg"
                 self._store.put_blob(person, self._vector_name(name), vector_bytes(vector))

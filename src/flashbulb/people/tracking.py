@@ -1,7 +1,6 @@
 """Following one source's faces, so that detection and recognition run only now and then."""
 
 import math
-from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
@@ -11,7 +10,7 @@ from flashbulb.people.faces import BYSTANDING, LIKE_SIZE
 from flashbulb.people.gallery import Gallery
 from flashbulb.people.strangers import Strangers
 from flashbulb.people.track import Track
-from flashbulb.records import Detection, Face, Frame, Pixels, Standing
+from flashbulb.records import Detection, Frame, Pixels, Sighting
 from flashbulb.resizing import shrink
 from flashbulb.times import seconds_between
 
@@ -38,27 +37,6 @@ _DRIFTED = 0.75  # since the last reading
 _MOST_READ = 4  # faces in one frame
 
 
-@dataclass(frozen=True)
-class Look:
-    """Who is in one frame."""
-
-    person: str | None = None
-    """The nearest, if they are known."""
-    standing: Standing | None = None
-    """Of the nearest face. None if no face is taking part."""
-    since: datetime | None = None
-    """From when the nearest face has been this same one."""
-    faces: tuple[Face, ...] = ()
-    enrolled: bool = False
-    """Whether `person` was a stranger until this frame."""
-
-    @property
-    def people(self) -> list[str]:
-        """Everyone known in the frame, nearest first."""
-        named = [self.person, *(face.person for face in self.faces)]
-        return list(dict.fromkeys(filter(None, named)))
-
-
 class Tracker:
     def __init__(self, config: Config, gallery: Gallery) -> None:
         self._settings = config.faces
@@ -71,8 +49,11 @@ class Tracker:
         self._searched: Pixels | None = None
         self._times: dict[str, datetime] = {}
 
-    def look(self, frame: Frame, still: bool | None) -> Look:
-        """`still` says whether the frame stands alone. With None, the frames before it tell."""
+    def look(self, frame: Frame, still: bool | None) -> Sighting:
+        """Its `person` is the nearest, if they are known.
+
+        `still` says whether the frame stands alone. With None, the frames before it tell.
+        """
         small = _small(frame.image)
         change = self._change(frame, small)
         if change < _CUT:
@@ -92,8 +73,10 @@ class Tracker:
             enrolled = self._recognise(frame, 1 if still else self._settings.agreement)
         faces = tuple(track.shown() for track in self._visible)
         if (nearest := self._nearest) is None:
-            return Look(faces=faces)
-        return Look(nearest.person, nearest.standing, nearest.since, faces, enrolled is nearest)
+            return Sighting(None, faces)
+        return Sighting(
+            nearest.person, faces, (), nearest.standing, nearest.since, enrolled is nearest
+        )
 
     def _due(self, what: str, at: datetime, every: float) -> bool:
         return what not in self._times or abs(seconds_between(self._times[what], at)) >= every

@@ -12,7 +12,7 @@ from typing import Self
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, InputError, StoreError
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
 from flashbulb.records import Receipt
 from flashbulb.store.base import (
@@ -85,14 +85,14 @@ class Eraser:
         store: Store,
         scenes: SceneReader,
         samples: SampleFiles,
-        gate: Gate,
+        permissions: Permissions,
         prune_index: Callable[[str], None],
     ) -> None:
         self._zone = config.zone
         self._samples = samples
         self._store = store
         self._scenes = scenes
-        self._gate = gate
+        self._permissions = permissions
         self._prune_index = prune_index
 
     def person(self, person: str, *, dry_run: bool) -> Receipt:
@@ -187,7 +187,7 @@ class Eraser:
                 person, name, [e for e in store.log(person, name) if not extent.tells_of(e)]
             )
         self._samples.remove(person, extent.tells_of)
-        self._gate.note_erasure(person, zip(extent.starts, extent.ends, strict=True))
+        self._permissions.note_erasure(person, zip(extent.starts, extent.ends, strict=True))
         store.remove_blob(person, plan)
 
     def _extent(

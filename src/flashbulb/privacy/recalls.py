@@ -7,7 +7,7 @@ from datetime import datetime
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, StoreError
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Recollection
 from flashbulb.store.base import RECALL_LOG, Store
 
@@ -15,18 +15,18 @@ log = logging.getLogger(__name__)
 
 
 class RecallLog:
-    def __init__(self, config: Config, store: Store, gate: Gate) -> None:
+    def __init__(self, config: Config, store: Store, permissions: Permissions) -> None:
         self._on = config.study.log_recall
         self._store = store
-        self._gate = gate
+        self._permissions = permissions
 
     def add(self, person: str, asked: object, at: datetime, hits: Sequence[Recollection]) -> None:
         if not self._on or not self._store.profile(person):
             return
         try:
             with self._store.lock(person):
-                terms = self._gate.terms(person)
-                if self._gate.logs(terms):
+                terms = self._permissions.terms(person)
+                if self._permissions.logs(terms):
                     entry = {
                         "at": at.isoformat(),
                         "question": asked if isinstance(asked, str) else None,

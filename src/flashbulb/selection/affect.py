@@ -35,8 +35,10 @@ class Intensity:
         return against(self.rules.intensity_threshold, signals.intensity, "intensity")
 
 
-def scored_pair(affect: Affect, rules: Rules) -> tuple[str, float]:
+def scored_pair(affect: Affect | None, rules: Rules) -> tuple[str, float]:
     """The label and intensity of the emotion source, else the robot's."""
+    if affect is None:
+        return "neutral", 0.0
     if rules.emotion_source == "user" and affect.user_label and affect.user_intensity is not None:
         return affect.user_label.casefold(), affect.user_intensity
     return affect.label.casefold(), affect.intensity

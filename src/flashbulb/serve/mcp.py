@@ -18,7 +18,7 @@ from pydantic import Field
 
 from flashbulb.errors import FlashbulbError, InputError, UnknownPersonError
 from flashbulb.limits import HTTP_UPLOAD_BYTES, check_bytes
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Pixels
 from flashbulb.serve.shapes import Scene, as_json, recollection
 from flashbulb.store.lookup import require
@@ -45,7 +45,7 @@ class Tools:
 
     def __init__(self, memory: SelectiveMemory, view: Callable[[], Pixels | None] | None) -> None:
         self._memory = memory
-        self._store = rooms_of(memory).store
+        self._store = memory.store
         self._view = view
         self._lock = threading.Lock()
 
@@ -77,9 +77,8 @@ class Tools:
 
     def list_scenes(self, person: Person, limit: Limit = 20, offset: Offset = 0) -> str:
         """The moments that are kept, newest first, without their pictures."""
-        rooms = rooms_of(self._memory)
         # An agent must not get by listing what consent or a study keeps it from recalling.
-        scenes = [] if rooms.gate.recall_bar(person) else self._memory.scenes(person)[::-1]
+        scenes = [] if self._memory.why_not_recalled(person) else self._memory.scenes(person)[::-1]
         shown = [Scene.of(s) for s in scenes[offset : offset + limit]]
         return _json({"total": len(scenes), "scenes": shown})
 
@@ -180,7 +179,7 @@ def _offered(
     def call(**given: Any) -> Any:
         try:
             if known_to and "person" in given:
-                require(rooms_of(known_to).store, given["person"])
+                require(known_to.store, given["person"])
             return tool(**given | ({"person": only} if only else {}))
         except FlashbulbError as error:
             # The nearest id that an error suggests would be someone else's.

@@ -14,7 +14,7 @@ from flashbulb.soul.events import Listeners
 from flashbulb.soul.inbox import Inbox
 from flashbulb.soul.processes import Course, Process, name_of
 from flashbulb.soul.schedule import Schedule
-from flashbulb.soul.state import State, Vault
+from flashbulb.soul.state import State, Storage
 from flashbulb.soul.working_memory import WorkingMemory
 
 log = logging.getLogger(__name__)
@@ -31,14 +31,14 @@ class Mind:
         processes: Iterable[Process],
         *,
         path: Path | None,
-        vault: Vault | None,
+        storage: Storage | None,
         encoder: SentenceEncoder,
         tools: Mapping[str, Callable[..., object]],
         timeout: float | None,
         queue_size: int,
     ) -> None:
         self.name = name
-        self.vault = vault
+        self.storage = storage
         self.encoder = encoder
         self.tools = dict(tools)
         self.timeout = timeout
@@ -51,14 +51,14 @@ class Mind:
         for process in (first.process, *processes):
             self.register(process, listed=True)
 
-        self._state = State(self.database, name, vault)
+        self._state = State(self.database, name, storage)
         self.working_memory, head = self._state.load()
         self.folder = self._state.folder
         self.expired = self.expiring = bool(head.get("expired"))
         self.course = self._course(head) if "process" in head else first
         self.cells = Cells(self.database, name)
         self.cells.keep_only(self.course.scope)
-        self.schedule = Schedule(self.database, name, vault, self.folder, self._find)
+        self.schedule = Schedule(self.database, name, storage, self.folder, self._find)
         self.save(self.working_memory, self.course)
 
     def register(self, process: Process, *, listed: bool = False) -> None:

@@ -10,7 +10,7 @@ from flashbulb.errors import SoulError
 from flashbulb.soul.database import Database
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Params, Process, name_of
-from flashbulb.soul.state import Record, Vault
+from flashbulb.soul.state import Record, Storage
 
 _MOST = 10_000
 
@@ -31,13 +31,13 @@ class Schedule:
         self,
         database: Database,
         soul: str,
-        vault: Vault | None,
+        storage: Storage | None,
         folder: str,
         find_process: Callable[[str], Process],
     ) -> None:
         self._database = database
         self._soul = soul
-        self._vault = vault
+        self._storage = storage
         self._folder = f"{folder}/schedule"
         self._lock = threading.Lock()
         self._events: dict[str, ScheduledEvent] = {}
@@ -45,7 +45,7 @@ class Schedule:
             rows = sql.execute(
                 "SELECT id, record FROM schedule WHERE soul = ? ORDER BY rowid", (soul,)
             ).fetchall()
-        held = {name: record for _, name, record in vault.all(self._folder)} if vault else {}
+        held = {name: record for _, name, record in storage.all(self._folder)} if storage else {}
         for event_id, text in rows:
             if record := json.loads(text) if text else held.get(f"{self._folder}/{event_id}"):
                 self._events[event_id] = ScheduledEvent(
@@ -66,7 +66,7 @@ class Schedule:
         if event.id not in self._events:
             return False
         person = event.perception.person
-        return not (self._vault and person) or bool(self._vault.get(person, self._name(event)))
+        return not (self._storage and person) or bool(self._storage.get(person, self._name(event)))
 
     def add(self, event: ScheduledEvent) -> None:
         record: Record = {
@@ -79,9 +79,11 @@ class Schedule:
             if len(self._events) >= _MOST:
                 raise SoulError(f"{_MOST} events are scheduled already. Cancel some first.")
             text: str | None = json.dumps(record)
-            if self._vault and event.perception.person:
+            if self._storage and event.perception.person:
                 record["perception"].pop("image", None)
-                self._vault.put(event.perception.person, self._name(event), record, new_words=True)
+                self._storage.put(
+                    event.perception.person, self._name(event), record, new_words=True
+                )
                 text = None
             with self._database.transaction() as sql:
                 sql.execute("INSERT INTO schedule VALUES (?, ?, ?)", (self._soul, event.id, text))
@@ -95,8 +97,8 @@ class Schedule:
                 sql.execute(
                     "DELETE FROM schedule WHERE soul = ? AND id = ?", (self._soul, event_id)
                 )
-            if self._vault and event.perception.person:
-                self._vault.remove(event.perception.person, self._name(event))
+            if self._storage and event.perception.person:
+                self._storage.remove(event.perception.person, self._name(event))
             return True
 
     def _name(self, event: ScheduledEvent) -> str:

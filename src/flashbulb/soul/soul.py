@@ -18,7 +18,7 @@ from flashbulb.soul.mind import Mind
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Course, Params, Process, Processor, default_processor
 from flashbulb.soul.scenes import scene_processor
-from flashbulb.soul.scenes.vault import PersonVault
+from flashbulb.soul.scenes.storage import PersonStorage
 from flashbulb.soul.step import running_step
 from flashbulb.soul.turns import Turns
 from flashbulb.soul.values import check_text, frozen_dict
@@ -70,14 +70,14 @@ class Soul:
         check_text(name, "A soul's name")
         if not (timeout is None or timeout > 0) or queue_size < 1:
             raise ConfigError("A soul's timeout and queue_size must be above 0.")
-        vault = None if scenes is None else PersonVault(scenes, durable=state is not None)
+        storage = None if scenes is None else PersonStorage(scenes, durable=state is not None)
         self._mind = mind = Mind(
             name,
             Course(initial_process, frozen_dict(initial_params, "initial_params")),
             processes,
             path=None if state is None else Path(state).expanduser(),
-            vault=vault,
-            encoder=sentence_encoder or (vault.encoder if vault else MiniLmEncoder()),
+            storage=storage,
+            encoder=sentence_encoder or (storage.encoder if storage else MiniLmEncoder()),
             tools=tools or {},
             timeout=timeout,
             queue_size=queue_size,
@@ -87,7 +87,7 @@ class Soul:
             own = Memory("system", persona, metadata={"persona": True})
             others = core.filter(lambda memory: not memory.metadata.get("persona"))
             mind.working_memory = mind.working_memory.with_region(CORE_REGION, own, *others)
-        processor = perception_processor or (scene_processor if vault else default_processor)
+        processor = perception_processor or (scene_processor if storage else default_processor)
         self._turns = Turns(mind, processor, tuple(subprocesses))
         mind.on_scheduled = self._keep_schedule
         self._loop: asyncio.AbstractEventLoop | None = None

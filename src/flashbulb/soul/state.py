@@ -16,7 +16,7 @@ from flashbulb.soul.working_memory import Chunk, WorkingMemory, chunks_of, from_
 Record = dict[str, Any]
 
 
-class Vault(Protocol):
+class Storage(Protocol):
     """Where what concerns a person is kept, in place of the state file."""
 
     def put(self, person: str, name: str, record: Record, *, new_words: bool = False) -> None:
@@ -48,15 +48,15 @@ class _Saved:
 
 
 class State:
-    def __init__(self, database: Database, soul: str, vault: Vault | None) -> None:
+    def __init__(self, database: Database, soul: str, storage: Storage | None) -> None:
         self._database = database
         self._soul = soul
-        self._vault = vault
+        self._storage = storage
         self._revision = 0
         self._next_key = 0
         self._saved: dict[Chunk, _Saved] = {}
         self.folder = f"souls/{new_id()}"
-        """Its place in the vault."""
+        """Its place in the storage."""
 
     def load(self) -> tuple[WorkingMemory, Record]:
         """The working memory and the head that were last saved: empty ones for a new soul."""
@@ -74,12 +74,12 @@ class State:
             ).fetchall()
         head = json.loads(text)
         self.folder, self._next_key = head["folder"], head["next_key"]
-        if self._vault is None and any(record is None for *_, record in rows):
+        if self._storage is None and any(record is None for *_, record in rows):
             raise SoulError(
                 f"Some memories of {self._soul} are kept with their people. "
                 "Pass the same scenes=SelectiveMemory(...) as before."
             )
-        held, owners = self._from_vault(set(head["chunks"]))
+        held, owners = self._from_storage(set(head["chunks"]))
         slots: dict[int, list[Memory | None]] = defaultdict(list)
         for key, place, record in rows:
             slots[key].append(Memory(**json.loads(record)) if record else held.get((key, place)))
@@ -132,34 +132,34 @@ class State:
         self._saved, self._revision = saved, self._revision + 1
         for entry in dropped:
             for person in entry.people:
-                if self._vault:
-                    self._vault.remove(person, f"{self.folder}/chunks/{entry.key}")
+                if self._storage:
+                    self._storage.remove(person, f"{self.folder}/chunks/{entry.key}")
 
     def _rows(self, chunk: Chunk, key: int, start: int) -> list[tuple[int, str | None]]:
-        """The rows from `start` on. One for a memory that went to the vault names nobody."""
+        """The rows from `start` on. One for a memory that went to the storage names nobody."""
         new = list(enumerate(chunk.memories))[start:]
-        if (vault := self._vault) is None:
+        if (storage := self._storage) is None:
             return [(place, json.dumps(vars(memory))) for place, memory in new]
         for person in {memory.person for _, memory in new if memory.person}:
             theirs = {
-                str(n): vault.pack(m) for n, m in enumerate(chunk.memories) if m.person == person
+                str(n): storage.pack(m) for n, m in enumerate(chunk.memories) if m.person == person
             }
-            vault.put(person, f"{self.folder}/chunks/{key}", theirs)
+            storage.put(person, f"{self.folder}/chunks/{key}", theirs)
         return [(place, None if m.person else json.dumps(vars(m))) for place, m in new]
 
-    def _from_vault(
+    def _from_storage(
         self, keys: set[int]
     ) -> tuple[dict[tuple[int, int], Memory | None], dict[int, set[str]]]:
         held: dict[tuple[int, int], Memory | None] = {}
         owners: dict[int, set[str]] = defaultdict(set)
-        if vault := self._vault:
-            for person, name, records in vault.all(f"{self.folder}/chunks"):
+        if storage := self._storage:
+            for person, name, records in storage.all(f"{self.folder}/chunks"):
                 key = int(name.rpartition("/")[2])
                 if key not in keys:  # left by a save that was cut short
-                    vault.remove(person, name)
+                    storage.remove(person, name)
                     continue
                 owners[key].add(person)
-                held |= {(key, int(n)): vault.unpack(person, r) for n, r in records.items()}
+                held |= {(key, int(n)): storage.unpack(person, r) for n, r in records.items()}
         return held, owners
 
 

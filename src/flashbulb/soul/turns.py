@@ -105,21 +105,21 @@ class Turns:
             course, as_guest = mind.course, False
         course = course.then(outcome.process, outcome.params)
         await mind.commit(self._claimed(turn, outcome), mind.course if as_guest else course)
-        if mind.vault and turn.person:
-            await asyncio.to_thread(mind.vault.follow, turn.person)
+        if mind.storage and turn.person:
+            await asyncio.to_thread(mind.storage.follow, turn.person)
         return course
 
     def _claimed(self, turn: Turn, outcome: Outcome) -> WorkingMemory:
         """A reply or a summary tells as much about a person as what they said."""
-        if (vault := self._mind.vault) is None:
+        if (storage := self._mind.storage) is None:
             return outcome.working_memory
         before, after = self._mind.working_memory, outcome.working_memory
-        return with_new_edited(before, after, lambda memory: vault.claim(memory, turn.person))
+        return with_new_edited(before, after, lambda memory: storage.claim(memory, turn.person))
 
     async def _drop_erased(self) -> None:
         mind = self._mind
-        if mind.vault:
-            rest = await asyncio.to_thread(mind.vault.without_erased, mind.working_memory)
+        if mind.storage:
+            rest = await asyncio.to_thread(mind.storage.without_erased, mind.working_memory)
             if rest is not mind.working_memory:
                 self.cancel_subprocesses()  # they would write it all back
                 await mind.commit(rest, mind.course)

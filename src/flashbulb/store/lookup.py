@@ -1,4 +1,4 @@
-"""Small things that several rooms ask of a store."""
+"""Small things that several packages ask of a store."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -44,6 +44,10 @@ def crops_among(face_files: Iterable[str]) -> list[str]:
 def crops_of(store: Store, person: str) -> list[str]:
     """Ours, and those that Nadine's perception layer left."""
     return crops_among(store.face_files(person).get(person, ()))
+
+
+def anyone_enrolled(store: Store) -> bool:
+    return any(map(crops_among, store.face_files().values()))
 
 
 def pinned(store: Store, person: str) -> set[str]:

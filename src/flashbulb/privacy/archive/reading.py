@@ -12,8 +12,8 @@ from flashbulb.ids import person_id
 from flashbulb.privacy.archive import layout
 from flashbulb.privacy.archive.contents import Contents, opened
 from flashbulb.privacy.archive.layout import PEOPLE, scene_stem
-from flashbulb.privacy.gate import Gate
 from flashbulb.privacy.modes import MODES, modes_of
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Transfer
 from flashbulb.store.base import CONSENT_LOG, DERIVED, LOGS, TERMS, Record, Store
 from flashbulb.store.codecs import as_record, as_vector
@@ -30,14 +30,14 @@ _MOST_SALTS = 100  # each costs every frame a little
 class Importer:
     """For one archive."""
 
-    def __init__(self, config: Config, store: Store, gate: Gate) -> None:
+    def __init__(self, config: Config, store: Store, permissions: Permissions) -> None:
         self._limit_mb = config.limits.import_mb
         self._store = store
-        self._gate = gate
+        self._permissions = permissions
         self._done = Transfer()
 
     def read(self, path: Path) -> Transfer:
-        if self._gate.paused:
+        if self._permissions.paused:
             raise ConsentError("The store is paused, so nothing is imported. Resume it first.")
         with opened(path, self._limit_mb) as contents:
             people: dict[str, list[str]] = defaultdict(list)
@@ -86,10 +86,10 @@ class Importer:
 
     def _person(self, contents: Contents, person: str, names: list[str]) -> None:
         store, top = self._store, f"{PEOPLE}/{person}"
-        self._gate.space.check()
+        self._permissions.space.check()
         with store.lock(person):
             terms = contents.read(f"{top}/{layout.FILES}/{TERMS}")
-            self._gate.check_import(person, terms)
+            self._permissions.check_import(person, terms)
             profile = as_record(contents.read(f"{top}/{layout.PROFILE}")) or {}
             held = {
                 k: v for k, v in store.profile(person).items() if (k, v) != ("user_name", person)
@@ -100,10 +100,10 @@ class Importer:
             # Their terms first, so that a crash cannot leave scenes without a withdrawal.
             history = _entries(contents.read(f"{top}/{layout.LOG_FILES}/{CONSENT_LOG}.jsonl"))
             newer = _last_word(history) > _last_word(store.log(person, CONSENT_LOG))
-            self._gate.adopt(person, terms, newer=newer)
+            self._permissions.adopt(person, terms, newer=newer)
         for name in names:
             kind, _, rest = name.partition("/")
-            self._gate.space.check()
+            self._permissions.space.check()
             with store.lock(person):
                 if kind == layout.SCENES and rest.endswith(".json"):
                     self._scene(contents, person, rest.removesuffix(".json"))

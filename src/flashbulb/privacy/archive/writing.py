@@ -16,8 +16,8 @@ from flashbulb.privacy.archive import layout
 from flashbulb.privacy.archive.layout import PEOPLE, scene_stem
 from flashbulb.privacy.archive.page import page
 from flashbulb.privacy.archive.tables import COLUMNS, as_csv, rows_of
-from flashbulb.privacy.gate import Gate
 from flashbulb.privacy.modes import modes_of
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Scene, Transfer, own_words
 from flashbulb.store.base import DECISION_LOG, DERIVED, EXPRESSION_LOG, LOGS, Record, Store
 from flashbulb.store.codecs import vector_bytes
@@ -37,7 +37,7 @@ class Exporter:
         store: Store,
         scenes: SceneReader,
         samples: SampleFiles,
-        gate: Gate,
+        permissions: Permissions,
         zone: tzinfo,
         *,
         tables_only: bool,
@@ -45,7 +45,7 @@ class Exporter:
         self._tables_only = tables_only
         self._store = store
         self._scenes = scenes
-        self._gate = gate
+        self._permissions = permissions
         self._samples = samples
         self._zone = zone
         self._rows: dict[str, list[Record]] = defaultdict(list)
@@ -73,7 +73,7 @@ class Exporter:
             ) from error
         return self._done
 
-    def pour(self, file: IO[bytes], person: str | None) -> None:
+    def pour(self, file: IO[bytes], person: str | None) -> Transfer:
         """One person, or the whole store. The file need not be able to seek."""
         store = self._store
         manifest: Record = {"format": layout.VERSION}
@@ -95,13 +95,14 @@ class Exporter:
                     self._put(name, store.blob(None, name))
             if not self._tables_only:
                 self._put("index.html", page(self._rows["people"], self._rows["scenes"]))
+        return self._done
 
     def _person(self, person: str, *, asked_for: bool) -> None:
-        store, terms = self._store, self._gate.terms(person)
+        store, terms = self._store, self._permissions.terms(person)
         if terms.erased:  # another program has made their folder again
             log.warning("%s was erased, and is left out.", person)
             return
-        if self._tables_only and self._gate.lacks_consent(terms):
+        if self._tables_only and self._permissions.lacks_consent(terms):
             log.warning("%s is left out: their consent is withdrawn, or was never given.", person)
             return
         if terms.consent == "withdrawn" and not asked_for:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 from flashbulb import records
 from flashbulb.ids import check_scene_id, person_id
 from flashbulb.limits import NAME_CHARACTERS, TEXT_CHARACTERS, TIME_CHARACTERS
-from flashbulb.privacy.ledger import CONDITIONS
+from flashbulb.privacy.terms import CONDITIONS
 from flashbulb.records import DEFAULT_SOURCE, Consent, Standing
 from flashbulb.serve import shapes
 

@@ -7,8 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from flashbulb.errors import StoreError
-from flashbulb.memory import rooms_of
-from flashbulb.privacy.ledger import CONDITIONS
+from flashbulb.privacy.terms import CONDITIONS
 from flashbulb.serve.http.bodies import Camera, Pause, Status, Token
 from flashbulb.serve.http.problems import Refusal
 from flashbulb.serve.http.site import Here
@@ -20,15 +19,15 @@ VERSION = version("flashbulb")
 
 @router.get("/api/status")
 def status(site: Here) -> Status:
-    memory, rooms = site.memory, rooms_of(site.memory)
+    memory, state = site.memory, site.memory.status()
     return Status(
         version=VERSION,
         paused=memory.paused,
         policy=memory.config.selective_memory.policy,
         opt_in=bool(memory.config.privacy.opt_in),
         conditions=list(CONDITIONS),
-        captions_waiting=len(rooms.backlog),
-        trouble=rooms.trouble(),
+        captions_waiting=state.unfinished,
+        trouble=state.trouble,
         camera=Camera(**site.camera()) if site.camera else None,
         broker_connected=site.broker() if site.broker else None,
     )

@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 
 from flashbulb.errors import StoreError
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event
 
 
@@ -26,11 +26,12 @@ class Metrics:
         self._seconds = Histogram("request_seconds", "Time to a response.", ["route"], **ours)
         self._events = Counter("events", "Events of this process.", ["kind"], **ours)
         self._decisions = Counter("decisions", "Final decisions.", ["outcome"], **ours)
-        rooms = rooms_of(memory)
         gauges: dict[tuple[str, str], Callable[[], float | None]] = {
             ("paused", "1 while the store is paused."): lambda: memory.paused,
-            ("backlog", "Scenes that wait for a caption or vector."): lambda: len(rooms.backlog),
-            ("free_bytes", "Free on the store's disk."): rooms.store.free_bytes,
+            ("backlog", "Scenes that wait for a caption or vector."): lambda: (
+                memory.status().unfinished
+            ),
+            ("free_bytes", "Free on the store's disk."): memory.store.free_bytes,
             ("frame_age_seconds", "Since the camera's last frame."): lambda: camera().get(
                 "frame_age"
             ),

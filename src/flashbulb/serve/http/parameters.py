@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Path, Query, Request, Response, UploadFile
 
-from flashbulb.memory import rooms_of
 from flashbulb.pictures import read_picture
 from flashbulb.records import Pixels
 from flashbulb.serve.http.bodies import PersonId
@@ -24,7 +23,7 @@ AnyPerson = Annotated[PersonId, Path(alias="id")]
 
 def _known(person: AnyPerson, site: Here) -> str:
     with blaming("id"):
-        require(rooms_of(site.memory).store, person)
+        require(site.memory.store, person)
     return person
 
 

@@ -10,7 +10,6 @@ from fastapi.responses import StreamingResponse
 
 from flashbulb.errors import NotFoundError
 from flashbulb.ids import case_blind
-from flashbulb.memory import rooms_of
 from flashbulb.records import Profile, Receipt
 from flashbulb.serve.http.bodies import Name, NewCondition, NewConsent, NewName
 from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging, pixels
@@ -103,7 +102,7 @@ def _export(site: Site, person: str | None, *, tables_only: bool = False) -> _Zi
     try:
         file = tempfile.TemporaryFile()  # noqa: SIM115  It has no name, so no crash leaves it behind.
         with site.heavy:
-            rooms_of(site.memory).exporter(tables_only=tables_only).pour(file, person)
+            site.memory.export_archive(file, person, tables_only=tables_only)
     except OSError as error:
         fix = "Make room in the temporary folder, or use `flashbulb export`."
         raise Refusal(503, f"The archive cannot be made: {error.strerror}. {fix}") from error

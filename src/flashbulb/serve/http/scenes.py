@@ -6,7 +6,6 @@ from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
 from flashbulb import records
 from flashbulb.errors import InputError
-from flashbulb.memory import rooms_of
 from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.selection.replay import present_threshold, replay, setting_for
 from flashbulb.serve.http.bodies import (
@@ -78,7 +77,7 @@ def image(
     with blaming("scene_id"):
         site.memory.scene(person, scene_id)
     try:
-        if jpeg := rooms_of(site.memory).store.image(person, scene_id):
+        if jpeg := site.memory.store.image(person, scene_id):
             return Jpeg(encode_jpeg(read_picture(jpeg, side)) if side else jpeg)
     except InputError:
         pass

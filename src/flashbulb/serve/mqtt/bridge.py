@@ -11,7 +11,7 @@ from paho.mqtt.client import MQTTMessage
 from flashbulb.capture.health import Health
 from flashbulb.capture.newest import Newest
 from flashbulb.errors import InputError
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.memory import SelectiveMemory
 from flashbulb.people.enrolment import Pointed
 from flashbulb.records import DEFAULT_SOURCE, Affect, Frame, Sighting
 from flashbulb.serve.mqtt.inbound import Handler, Inbound, as_object, person_in
@@ -135,7 +135,7 @@ class Bridge:
 
     def _snapshot(self, payload: bytes, arrival: datetime) -> None:
         frame, sighting = self._current(arrival)
-        image = rooms_of(self._memory).snapshots.of(frame.image, sighting.person)
+        image = self._memory.snapshot(frame.image, person=sighting.person)
         save_snapshot(image, payload, self._settings.snapshot_folders)
 
     def _current(self, arrival: datetime, *, with_face: bool = False) -> tuple[Frame, Sighting]:

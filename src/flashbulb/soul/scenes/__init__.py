@@ -11,7 +11,7 @@ from flashbulb.soul.scenes.processor import (
     use_scenes,
     worded,
 )
-from flashbulb.soul.scenes.vault import RECALLED
+from flashbulb.soul.scenes.storage import RECALLED
 
 __all__ = [
     "RECALLED",

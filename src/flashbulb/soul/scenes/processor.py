@@ -13,7 +13,7 @@ from flashbulb.soul.hooks import use_actions, use_process_memory
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Process, as_memory
-from flashbulb.soul.scenes.vault import RECALLED, STRANGER, PersonVault
+from flashbulb.soul.scenes.storage import RECALLED, STRANGER, PersonStorage
 from flashbulb.soul.step import current_step
 from flashbulb.soul.working_memory import WorkingMemory
 
@@ -45,7 +45,7 @@ async def scene_processor(
 
 def use_scenes() -> SelectiveMemory:
     """The soul's selective memory. Its calls block: in an async function, use `to_thread`."""
-    return _vault("use_scenes").memory
+    return _storage("use_scenes").memory
 
 
 async def observe(perception: Perception) -> Perception:
@@ -72,7 +72,7 @@ async def observe(perception: Perception) -> Perception:
 
 async def turn_to(working_memory: WorkingMemory, person: str | None) -> WorkingMemory:
     """Set aside what concerns anyone else, and bring back what was set aside of this person."""
-    vault, turn = _vault("turn_to"), current_step("turn_to").turn
+    storage, turn = _storage("turn_to"), current_step("turn_to").turn
     turn.person = person
     if person is None and _is_cold(working_memory, turn.perception):
         working_memory = working_memory.filter(lambda memory: STRANGER not in memory.metadata)
@@ -83,13 +83,13 @@ async def turn_to(working_memory: WorkingMemory, person: str | None) -> WorkingM
     def swap() -> WorkingMemory:
         rest = working_memory.without_regions(RECALLED)
         for other in working_memory.people - {person}:
-            theirs = [vault.pack(memory) for memory in rest if memory.person == other]
-            vault.put(other or "", name, {"memories": theirs})
+            theirs = [storage.pack(memory) for memory in rest if memory.person == other]
+            storage.put(other or "", name, {"memories": theirs})
         rest = rest.filter(lambda m: m.person in (None, person) and STRANGER not in m.metadata)
         if person and person not in rest.people:
-            turn.after_commit.append(lambda: vault.remove(person, name))
-            for record in (vault.get(person, name) or {}).get("memories", ()):
-                if memory := vault.unpack(person, record):
+            turn.after_commit.append(lambda: storage.remove(person, name))
+            for record in (storage.get(person, name) or {}).get("memories", ()):
+                if memory := storage.unpack(person, record):
                     rest = rest.with_memory(memory)
         return rest
 
@@ -163,11 +163,11 @@ def _is_cold(working_memory: WorkingMemory, now: Perception) -> bool:
     return last is None or abs(now.milliseconds - last) > _CONVERSATION_GAP * 1000
 
 
-def _vault(hook: str) -> PersonVault:
-    vault = current_step(hook).turn.mind.vault
-    if not isinstance(vault, PersonVault):
+def _storage(hook: str) -> PersonStorage:
+    storage = current_step(hook).turn.mind.storage
+    if not isinstance(storage, PersonStorage):
         raise SoulError(f"{hook}() needs a soul with scenes. Pass scenes=SelectiveMemory(...).")
-    return vault
+    return storage
 
 
 def is_speech(perception: Perception) -> bool:

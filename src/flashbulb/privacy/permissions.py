@@ -4,17 +4,18 @@ from datetime import datetime
 
 from flashbulb.config import Config
 from flashbulb.errors import ConsentError, InputError
-from flashbulb.privacy.ledger import OFF, Ledger, read_terms
 from flashbulb.privacy.space import Space
+from flashbulb.privacy.terms import OFF, TermsRecord, read_terms
 from flashbulb.records import Terms
 from flashbulb.store.base import Store
 from flashbulb.store.tombstones import erased_error
 
+MEMORY_OFF = "visual memory is off (NADINE_ENABLE_VISUAL_MEMORY, or selective_memory.enabled)"
 MEMORY_OFF_FOR_THEM = "their condition in the study is memory off"
 
 
-class Gate(Ledger):
-    """The ledger, and what follows from it."""
+class Permissions(TermsRecord):
+    """Everyone's terms, and what follows from them."""
 
     def __init__(self, config: Config, store: Store) -> None:
         super().__init__(store)
@@ -30,11 +31,12 @@ class Gate(Ledger):
             return MEMORY_OFF_FOR_THEM
         return self.refusal(terms)
 
-    def check(self, person: str) -> None:
+    def check(self, person: str) -> Terms:
         terms = self.terms(person)
         if terms.erased:
             raise erased_error(person)
         self._refuse(person, self.bar(person, terms))
+        return terms
 
     def check_enrolment(self, person: str) -> None:
         """Enrolling brings an erased person back, and one whose memory is off must be known."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from flashbulb.errors import ConfigError, ErasedError
-from flashbulb.memory import SelectiveMemory, rooms_of
+from flashbulb.errors import ConfigError, ErasedError, NotFoundError
+from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import picture_part
 from flashbulb.soul.memory import CORE_REGION, Memory
 from flashbulb.soul.perception import new_id
@@ -29,18 +29,15 @@ _MARK = f"{SOULS}/mark"
 _OFF_RECORD = "off_record"
 
 
-class PersonVault:
+class PersonStorage:
     """Without a state file, it is not `durable`, and holds its records in memory."""
 
     def __init__(self, memory: SelectiveMemory, *, durable: bool) -> None:
         if not isinstance(memory, SelectiveMemory):
             raise ConfigError(f"scenes is a {type(memory).__name__}. Pass a SelectiveMemory.")
         self.memory = memory
-        rooms = rooms_of(memory)
-        self.encoder = rooms.models.sentence_encoder
-        self._store = rooms.store
-        self._scenes = rooms.scenes
-        self._gate = rooms.gate
+        self.encoder = memory.sentence_encoder
+        self._store = memory.store
         self._durable = durable
         self._in_memory: dict[str, dict[str, Record]] = {}
         self._marks: dict[str, bytes] = {}
@@ -48,7 +45,9 @@ class PersonVault:
     def put(self, person: str, name: str, record: Record, *, new_words: bool = False) -> None:
         if self._erased(person):
             return
-        barred = self._gate.bar(person) and (new_words or not self._store.profile(person))
+        barred = self.memory.why_not_stored(person) and (
+            new_words or not self._store.profile(person)
+        )
         if barred or not self._durable:
             self.follow(person)
             self._in_memory.setdefault(person, {})[name] = record
@@ -96,7 +95,9 @@ class PersonVault:
         memory = replace(Memory(**record), person=person)
         if (scene_id := memory.metadata.get("scene_id")) is None:
             return memory
-        if (scene := self._scenes.one(person, str(scene_id))) is None:
+        try:
+            scene = self.memory.scene(person, str(scene_id))
+        except NotFoundError:
             return None
         return replace(
             memory, content=[{"type": "text", "text": memory.text}, *picture_part(scene)]
@@ -106,7 +107,7 @@ class PersonVault:
         if not (owner := memory.person or (None if memory.region == CORE_REGION else person)):
             return memory if memory.region == CORE_REGION else _marked(memory, STRANGER)
         memory = memory if memory.person else replace(memory, person=owner)
-        return _marked(memory, _OFF_RECORD) if self._gate.bar(owner) else memory
+        return _marked(memory, _OFF_RECORD) if self.memory.why_not_stored(owner) else memory
 
     def without_erased(self, working_memory: WorkingMemory) -> WorkingMemory:
         erased = {person for person in [*self._marks] if self._erased(person)}

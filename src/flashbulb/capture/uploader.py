@@ -5,11 +5,12 @@ import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 
 from flashbulb.capture.backlog import Backlog
 from flashbulb.errors import ErasedError, FlashbulbError, StoreAwayError
 from flashbulb.people.roster import as_moment
-from flashbulb.privacy.gate import Gate
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Scene
 from flashbulb.store.base import DECISION_LOG, Record, Store
 from flashbulb.store.copying import add_entries, copy_scene
@@ -22,32 +23,32 @@ log = logging.getLogger(__name__)
 _EVERY = 1.0  # seconds
 
 
-class Courier:
+@dataclass(eq=False)
+class SpoolUploader:
     """A scene leaves the spool only after its commit, and a second delivery finds it there."""
 
-    def __init__(
-        self, spool: Spool, store: Store, scenes: SceneReader, gate: Gate, backlog: Backlog
-    ) -> None:
-        self._spool = spool
-        self._store = store
-        self._scenes = scenes
-        self._gate = gate
-        self._backlog = backlog
+    spool: Spool
+    store: Store
+    scenes: SceneReader
+    permissions: Permissions
+    backlog: Backlog
+
+    def __post_init__(self) -> None:
         self._told: set[str] = set()
         self._stopped = threading.Event()
 
     def start(self) -> None:
         self.deliver()
-        threading.Thread(target=self._work, name="flashbulb-courier", daemon=True).start()
+        threading.Thread(target=self._work, name="flashbulb-uploader", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
         self.deliver()
-        if waiting := len(self._spool):
+        if waiting := len(self.spool):
             log.warning("Scenes that wait in the spool for the next run: %d.", waiting)
 
     def deliver(self) -> None:
-        for person in () if self._store.trouble else self._spool.store.people():
+        for person in () if self.store.trouble else self.spool.store.people():
             try:
                 self._deliver(person)
             except StoreAwayError:
@@ -67,9 +68,9 @@ class Courier:
             rest = min(60.0, 10 * (time.monotonic() - began))
 
     def _deliver(self, person: str) -> None:
-        spool = self._spool.store
+        spool = self.spool.store
         with spool.lock(person):
-            new_ids = {scene.id: self._scene(scene) for scene in self._spool.scenes.all(person)}
+            new_ids = {scene.id: self._scene(scene) for scene in self.spool.scenes.all(person)}
             entries = spool.log(person, DECISION_LOG)
             by_heir: dict[str | None, list[Record]] = defaultdict(list)
             for entry in entries:
@@ -83,11 +84,11 @@ class Courier:
 
     def _scene(self, scene: Scene) -> str | None:
         """Its id in the store, if it has got there."""
-        spool, record, new_id = self._spool.store, dict(scene.metadata), None
+        spool, record, new_id = self.spool.store, dict(scene.metadata), None
         if heir := self._heir(scene.person, record):
-            with suppress(ErasedError), self._store.lock(heir):
+            with suppress(ErasedError), self.store.lock(heir):
                 if self._is_wanted(heir, record, is_scene=True):
-                    if self._gate.waits(heir):
+                    if self.permissions.waits(heir):
                         return None
                     del record[SPOOLED_AT]
                     if scene.scene_type == "first_meeting" and self._met_before(heir, scene):
@@ -96,30 +97,30 @@ class Courier:
                         spool.image(scene.person, scene.id),
                         spool.vector(scene.person, scene.id),
                     )
-                    new_id = copy_scene(self._store, heir, scene.id, record, *parts)[0]
+                    new_id = copy_scene(self.store, heir, scene.id, record, *parts)[0]
         spool.remove_scene(scene.person, scene.id)
-        if heir and new_id and self._backlog.resumed and (stored := self._scenes.one(heir, new_id)):
-            self._backlog.add(stored)
+        if heir and new_id and self.backlog.resumed and (stored := self.scenes.one(heir, new_id)):
+            self.backlog.add(stored)
         return new_id
 
     def _log(self, person: str, entries: list[Record]) -> list[Record]:
         """Gives those that have to wait."""
-        with suppress(ErasedError), self._store.lock(person):
+        with suppress(ErasedError), self.store.lock(person):
             wanted = [entry for entry in entries if self._is_wanted(person, entry, is_scene=False)]
-            if not wanted or self._gate.waits(person):
+            if not wanted or self.permissions.waits(person):
                 return wanted
-            self._store.admit(person)
+            self.store.admit(person)
             plain = ({k: v for k, v in entry.items() if k != SPOOLED_AT} for entry in wanted)
-            add_entries(self._store, person, DECISION_LOG, plain)
+            add_entries(self.store, person, DECISION_LOG, plain)
         return []
 
     def _met_before(self, person: str, meeting: Scene) -> bool:
-        others = (scene for scene in self._scenes.all(person) if scene.id != meeting.id)
+        others = (scene for scene in self.scenes.all(person) if scene.id != meeting.id)
         return any(s.scene_type == "first_meeting" or s.at < meeting.at for s in others)
 
     def _heir(self, person: str, record: Record) -> str | None:
-        return self._gate.gaps.heir(person, record[SPOOLED_AT])
+        return self.permissions.gaps.heir(person, record[SPOOLED_AT])
 
     def _is_wanted(self, person: str, record: Record, *, is_scene: bool) -> bool:
         moment, spooled_at = time_of(record), record[SPOOLED_AT]
-        return self._gate.allowed_then(person, moment, spooled_at, is_scene=is_scene)
+        return self.permissions.allowed_then(person, moment, spooled_at, is_scene=is_scene)

@@ -24,7 +24,7 @@ OFF = "off"
 CONDITIONS = (*POLICIES, OFF)
 
 
-class Ledger:
+class TermsRecord:
     """It holds nothing back between calls, so that other processes' changes count at once."""
 
     def __init__(self, store: Store) -> None:

@@ -2,16 +2,18 @@
 
 import json
 import logging
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from flashbulb.errors import ConfigError, ErasedError, StoreAwayError, StoreError
+from flashbulb.errors import ConfigError, StoreAwayError, StoreError
 from flashbulb.records import Decision
 from flashbulb.selection.base import Policy, Signals, Verdict
-from flashbulb.store.base import Record, Store
+from flashbulb.store.base import Record
 from flashbulb.store.codecs import as_record
 from flashbulb.store.decisions import DecisionLog
+from flashbulb.store.failover import Failover
 
 log = logging.getLogger(__name__)
 
@@ -21,23 +23,30 @@ _RECENT = 1024  # moments; one that waits for a frame is asked about again
 _Moment = tuple[object, ...]
 
 
-class Habits:
-    def __init__(self, store: Store, decisions: DecisionLog) -> None:
+class PolicyState:
+    def __init__(self, store: Failover, decisions: DecisionLog) -> None:
         self._store = store
         self._decisions = decisions
         self._recent: dict[_Moment, Verdict] = {}
-        self._unsaved: dict[str, Record] = {}
-        self._last: dict[str, Record] = {}
+        self._lock = threading.Lock()
         self._logged: dict[str, dict[_Moment, Verdict]] = {}
 
     def ask(self, policy: Policy, person: str | None, signals: Signals, *, counts: bool) -> Verdict:
         """A moment that does not count is scored, and teaches the policy nothing."""
         if person is None:
             return _asked(policy, signals)
+        with self._lock:
+            return self._ask(policy, person, signals, counts)
+
+    def clear(self) -> None:
+        """After an erasure, or at the end of a recording, the log is read anew."""
+        self._logged = {}
+
+    def _ask(self, policy: Policy, person: str, signals: Signals, counts: bool) -> Verdict:
         moment = _moment(person, policy.name, signals)
         if verdict := self._recent.get(moment):
             return verdict
-        held = self._read(person)
+        held = as_record(self._store.blob(person, _NAME)) or {}
         own = held.get(policy.name, {})
         try:
             # A recording that is played again gets the answers that it got, and so adds nothing.
@@ -62,24 +71,11 @@ class Habits:
                 self._save(person, held | {policy.name: {"until": until, "habits": verdict.habits}})
         return verdict
 
-    def let_go(self) -> None:
-        self._logged.clear()
-        self._last.clear()
-
-    def _read(self, person: str) -> Record:
-        """While a database is away, what was last read or learnt stands in."""
-        if person in self._unsaved:
-            return self._unsaved[person]
-        with suppress(StoreAwayError):
-            self._last[person] = as_record(self._store.blob(person, _NAME)) or {}
-        return self._last.get(person, {})
-
     def _past(self, person: str, moment: _Moment) -> Verdict | None:
-        if self._store.trouble:
-            return None
-        if person not in self._logged:
-            self._logged = {
-                person: {
+        logged = self._logged.get(person)
+        with suppress(StoreAwayError):
+            if logged is None:
+                logged = {
                     _moment(person, d.policy, d): Verdict(
                         d.kept, d.memorability, d.reason, d.threshold, _facts(d)
                     )
@@ -88,19 +84,12 @@ class Habits:
                     and not d.pending
                     and d.settings_hash == self._decisions.settings_hash
                 }
-            }
-        return self._logged[person].get(moment)
+                self._logged = {person: logged}
+        return (logged or {}).get(moment)
 
     def _save(self, person: str, record: Record) -> None:
-        self._last[person] = record
-        self._unsaved.pop(person, None)
         try:
-            with self._store.lock(person):
-                self._store.put_blob(person, _NAME, json.dumps(record).encode())
-        except StoreAwayError:
-            self._unsaved[person] = record
-        except ErasedError:
-            pass
+            self._store.put_blob(person, _NAME, json.dumps(record).encode())
         except StoreError as error:  # the decision itself stands
             log.warning("What the policy has learnt was not saved. %s", error)
 

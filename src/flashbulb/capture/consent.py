@@ -1,0 +1,96 @@
+"""Reading consent on entry, and keeping those who may not be stored out of a timeline.
+
+It is read once more by the writer, under the person's lock.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from flashbulb.capture.cooldowns import Cooldowns
+from flashbulb.capture.events import Events
+from flashbulb.capture.timeline import Clearance, Timeline
+from flashbulb.config import Rules
+from flashbulb.privacy.permissions import MEMORY_OFF_FOR_THEM, Permissions
+from flashbulb.records import Decision, Sighting, Terms
+from flashbulb.store.failover import Failover
+from flashbulb.times import seconds_between
+
+DROPPED = "what was held of this person was erased"
+_NOT_THEN = "nothing was allowed to be stored at that moment"
+
+
+@dataclass(eq=False)
+class ConsentFilter:
+    """The caller holds the timeline's lock."""
+
+    rules: Rules
+    permissions: Permissions
+    store: Failover
+    cooldowns: Cooldowns
+    events: Events
+
+    def review(self, timeline: Timeline, people: Iterable[str], at: datetime) -> list[Decision]:
+        """Clear these people and all who are held anew. Ends what was pending for nothing."""
+        ended = []
+        held = timeline.people()
+        concerned = dict.fromkeys([*people, *held])
+        for person in concerned:
+            before = timeline.clearances.get(person)
+            now = self._clearance(person, before, at, watched=timeline.now is not None)
+            changed = before is not None and (before.mark, before.bar) != (now.mark, now.bar)
+            if (changed or before is None) and not now.bar and self.rules.enabled:
+                self.store.admit(person)  # first, so that a refused id changes nothing
+            timeline.clearances[person] = now
+            if changed or (now.bar and person in held):
+                self.cooldowns.forget(person=person)
+                ended += [
+                    Decision(person, turn.at, False, now.bar or DROPPED, source=turn.source)
+                    for turn in timeline.drop(person)
+                ]
+        for person, clearance in list(timeline.clearances.items()):
+            then = clearance.barred_at
+            recent = then and seconds_between(then, at) < self.rules.frame_history
+            if not (recent or person in concerned or person in timeline.active):
+                del timeline.clearances[person]
+        return [self.events.decided(decision) for decision in ended]
+
+    def cleared(self, timeline: Timeline, sighting: Sighting, at: datetime) -> Sighting:
+        """The sighting without those who were barred at the last review."""
+        if (sighting.faces and sighting.faces[0].identity.withheld) or self.permissions.paused:
+            timeline.hushed_at = at
+        barred = {person for person in sighting.people if timeline.clearances[person].bar}
+        faces = tuple(face for face in sighting.faces if face.person not in barred)
+        person = None if sighting.person in barred else sighting.person
+        return replace(sighting, person=person, faces=faces)
+
+    def refusal(self, timeline: Timeline, person: str | None, at: datetime) -> str | None:
+        """An appraisal comes late, so one of a moment within a pause can arrive after it."""
+        hushed_at = timeline.hushed_at
+        if person is None:  # Nadine's timer would file it under whoever comes next
+            hushed = hushed_at and seconds_between(hushed_at, at) < self.rules.absence
+            return self.permissions.refusal(Terms()) or (_NOT_THEN if hushed else None)
+        clearance = timeline.clearances[person]
+        then = clearance.barred_at
+        if hushed_at and timeline.around(at)[:1] != [person]:
+            then = max(hushed_at, then or hushed_at)
+        return clearance.bar or (_NOT_THEN if then and at <= then else None)
+
+    def _clearance(
+        self, person: str, before: Clearance | None, at: datetime, *, watched: bool
+    ) -> Clearance:
+        terms = self.permissions.terms(person)
+        bar = self.permissions.bar(person, terms)
+        logs = not bar or self.permissions.logs(terms)
+        # After an erasure, a late appraisal must not fill that time again.
+        erased = watched and before is not None and before.mark != terms.mark
+        before = before or Clearance()
+        barred_at = at if bar or erased else before.barred_at
+        silenced_at = at if erased or not logs else before.silenced_at
+        return Clearance(bar, logs, terms.condition, terms.mark, barred_at, silenced_at)
+
+
+def is_control(clearance: Clearance, at: datetime) -> bool:
+    """Whether memory off is all that bars them, now and at that moment."""
+    quiet = clearance.silenced_at
+    return clearance.bar == MEMORY_OFF_FOR_THEM and (quiet is None or at > quiet)

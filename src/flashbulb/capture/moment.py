@@ -1,0 +1,62 @@
+"""A moment: who, when and where, with any of words, affect and a picture."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from flashbulb.pictures import encode_jpeg
+from flashbulb.quality import Quality, assess
+from flashbulb.records import DEFAULT_SOURCE, Affect, Face, Frame, Kind, Vector
+
+
+class Picture:
+    """A frame, with all that is worked out from it. So that goes when the picture does."""
+
+    def __init__(self, frame: Frame, faces: tuple[Face, ...] = ()) -> None:
+        self.at, self.source, self.faces = frame.at, frame.source, faces
+        self.pixels = frame.image
+        self.masked: dict[str, bytes] = {}
+        self.vectors: dict[str, Vector] = {}
+        """Both by person, since each one's copy hides the others."""
+
+    @cached_property
+    def quality(self) -> Quality:
+        return assess(self.pixels)
+
+    @cached_property
+    def jpeg(self) -> bytes:
+        return encode_jpeg(self.pixels)
+
+    def compressed(self) -> "Picture":
+        """The same without its pixels, to be held for a while."""
+        held = Picture(Frame(self.pixels[:0].copy(), self.at, self.source))
+        held.quality, held.jpeg = self.quality, self.jpeg
+        return held
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    person: str | None
+    """None until it is known whose it is."""
+    at: datetime
+    source: str = DEFAULT_SOURCE
+    words: str | None = field(default=None, repr=False)
+    affect: Affect | None = field(default=None, repr=False)
+    """Only its emotions count: whose it is, when, and what was said are the moment's."""
+    picture: Picture | None = None
+    estimated: bool = False
+    """Whether `at` is only worked out from when the appraisal arrived."""
+
+    @classmethod
+    def felt(cls, affect: Affect, *, estimated: bool = False) -> "Moment":
+        return cls(
+            affect.person, affect.at, affect.source, affect.utterance, affect, estimated=estimated
+        )
+
+    @classmethod
+    def seen(cls, person: str, picture: Picture) -> "Moment":
+        return cls(person, picture.at, picture.source, picture=picture)
+
+    @property
+    def kind(self) -> Kind:
+        return "affect" if self.affect else "words" if self.words else "frame"

@@ -1,0 +1,147 @@
+"""All that is held of one place between two calls. Whoever touches it holds its `lock`."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from flashbulb.capture.frames import RecentFrames
+from flashbulb.capture.moment import Moment, Picture
+from flashbulb.capture.presence import Presence
+from flashbulb.config import Config
+from flashbulb.people.tracking import Tracker
+from flashbulb.records import Sighting
+from flashbulb.times import seconds_between
+
+JITTER = 1.0
+"""Seconds by which frames from several threads may be out of order. More is a clock step."""
+
+Need = Literal["face", "frame", "check"]
+
+
+@dataclass(eq=False)
+class Waiting:
+    """A turn that waits: for a face to be recognised, a frame of its person, or Nadine's timer."""
+
+    moment: Moment
+    need: Need
+    disclosure: float | None = None
+    """As it was when the turn was found worth keeping."""
+    anyones: bool = False
+    """Whether the check of whoever is in view takes it. Its words stay those of its person."""
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """What was last read of whether a person may be stored."""
+
+    bar: str | None = None
+    logs: bool = False
+    condition: str | None = None
+    mark: str = ""
+    barred_at: datetime | None = None
+    silenced_at: datetime | None = None
+    """As `barred_at`, but for memory off, under which their turns are still logged."""
+
+
+@dataclass(eq=False)
+class Camera:
+    tracker: Tracker
+    presence: Presence
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    """Keeps its frames in order. No other source waits for it, so models may run under it."""
+    now: datetime | None = None
+    current: dict[str, Picture] = field(default_factory=dict)
+    """The frame that came last, for each person in it."""
+    measured: Moment | None = None
+    """The last frame whose novelty was measured."""
+    greeted: bool = False
+    """Whether the active person's first meeting has been seen to."""
+
+
+class Timeline:
+    def __init__(self, config: Config, tracker: Callable[[], Tracker]) -> None:
+        self._rules = config.selective_memory
+        self._tracker = tracker
+        self._timers: dict[tuple[str, str], datetime] = {}
+        self.lock = threading.RLock()
+        self.cameras: dict[str, Camera] = {}
+        self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
+        self.waiting: list[Waiting] = []
+        self.clearances: dict[str, Clearance] = {}
+        self.hushed_at: datetime | None = None
+        """The last frame of a pause, or whose nearest face was of someone who has withdrawn."""
+        self.ended = False
+
+    @property
+    def now(self) -> datetime | None:
+        """The time of the newest frame."""
+        return max(filter(None, (camera.now for camera in self.cameras.values())), default=None)
+
+    @property
+    def active(self) -> list[str]:
+        return [c.presence.active for c in self.cameras.values() if c.presence.active]
+
+    def camera(self, source: str) -> Camera:
+        with self.lock:
+            if source not in self.cameras:
+                self.cameras[source] = Camera(self._tracker(), Presence(self._rules))
+            return self.cameras[source]
+
+    def add(self, picture: Picture, shown: Sighting, *, hold: bool) -> None:
+        camera = self.cameras[picture.source]
+        camera.now = max(picture.at, camera.now or picture.at)
+        camera.current = dict.fromkeys(shown.people, picture)
+        self.frames.expire(camera.now)
+        for person in shown.people if hold else ():
+            self.frames.add(person, picture)
+
+    def around(self, at: datetime) -> list[str | None]:
+        """Whoever was active then, and then anyone else seen close to it. None is unknown."""
+        seen = (who for camera in self.cameras.values() for who in camera.presence.around(at))
+        return list(dict.fromkeys(seen))
+
+    def current(self, person: str) -> Picture | None:
+        return next((c.current[person] for c in self.cameras.values() if person in c.current), None)
+
+    def age(self, moment: Moment) -> float:
+        return seconds_between(moment.at, now) if (now := self.now) else 0.0
+
+    def expired(self, moment: Moment) -> bool:
+        lifetime = self._rules.affect_lifetime
+        return lifetime is not None and self.age(moment) > lifetime
+
+    def waiting_for(self, need: Need) -> list[Waiting]:
+        return [waiting for waiting in self.waiting if waiting.need == need]
+
+    def due(self, timer: str, person: str, at: datetime, every: float) -> bool:
+        last = self._timers.get((timer, person))
+        return last is None or seconds_between(last, at) >= every
+
+    def restart(self, timer: str, person: str, at: datetime) -> None:
+        self._timers[timer, person] = at
+
+    def people(self) -> list[str]:
+        """Those of whom anything is held."""
+        held = {*self.frames.people(), *(waiting.moment.person for waiting in self.waiting)}
+        for camera in self.cameras.values():
+            held |= {*camera.current, camera.measured.person if camera.measured else None}
+        return sorted(filter(None, held))
+
+    def drop(self, person: str) -> list[Moment]:
+        """Let go of all that is or may be theirs. Gives the turns whose decision was pending."""
+        active = person in self.active
+        theirs = [
+            waiting
+            for waiting in self.waiting
+            if waiting.moment.person == person
+            or (active and (waiting.anyones or waiting.moment.person is None))
+        ]
+        self.waiting = [waiting for waiting in self.waiting if waiting not in theirs]
+        self.frames.drop(person)
+        for camera in self.cameras.values():
+            camera.current = {} if person in camera.current else camera.current
+            camera.measured = None
+            camera.greeted &= person != camera.presence.active
+        return [waiting.moment for waiting in theirs if waiting.need != "check"]

@@ -1,0 +1,96 @@
+"""The store as capture uses it: while a database is away, the spool stands in for it."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from flashbulb.errors import ErasedError, StoreAwayError, StoreError
+from flashbulb.records import Scene
+from flashbulb.store.base import Record, Store
+from flashbulb.store.lookup import anyone_enrolled
+from flashbulb.store.scenes import SceneReader
+from flashbulb.store.spool import SPOOLED_AT, Spool
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where one write goes."""
+
+    store: Store
+    stamp: Record
+    """To be added to each record and each entry of a log."""
+    read: Callable[[str, str], Scene | None]
+
+    def scene(self, person: str, scene_id: str) -> Scene:
+        if (scene := self.read(person, scene_id)) is None:
+            raise StoreError(f"{scene_id} of {person} cannot be read back. Check the disk.")
+        return scene
+
+
+class Failover:
+    def __init__(self, store: Store, scenes: SceneReader, spool: Spool | None) -> None:
+        self._store = store
+        self._scenes = scenes
+        self._spool = spool
+        self._blobs: dict[tuple[str, str], bytes | None] = {}
+        self._unsaved: set[tuple[str, str]] = set()
+
+    def write(self, person: str, action: Callable[[Target], _Result]) -> _Result:
+        """Run it under the person's lock: in the store, or else once more in the spool."""
+        try:
+            with self._store.lock(person):
+                return action(Target(self._store, {}, self._scenes.one))
+        except StoreAwayError:
+            if (spool := self._spool) is None:
+                raise
+
+        def read(person: str, scene_id: str) -> Scene | None:
+            scene = spool.scenes.one(person, scene_id)
+            return scene and spool.following(scene, self._store)
+
+        with spool.opened(person) as store:
+            return action(Target(store, {SPOOLED_AT: time.time()}, read))
+
+    def any(self, holds: Callable[[Store], bool]) -> bool:
+        """Whether it holds of the store or of the spool, as far as they can be asked."""
+        with suppress(StoreAwayError):
+            if holds(self._store):
+                return True
+        return self._spool is not None and holds(self._spool.store)
+
+    def has_scenes(self, person: str) -> bool:
+        return self.any(lambda store: store.has_scenes(person))
+
+    def anyone_enrolled(self) -> bool:
+        return anyone_enrolled(self._store)
+
+    def scenes(self, person: str) -> Sequence[Scene]:
+        try:
+            return self._scenes.all(person)
+        except StoreAwayError:
+            return () if self._spool is None else self._spool.scenes.all(person)
+
+    def admit(self, person: str) -> None:
+        """Enter a person if they are new, or refuse their id. A delivery does so too."""
+        with suppress(StoreAwayError, ErasedError):
+            self._store.admit(person)
+
+    def blob(self, person: str, name: str) -> bytes | None:
+        """For a small one that holds no words. In an outage it is as last read or written."""
+        if (person, name) not in self._unsaved:
+            with suppress(StoreAwayError):
+                self._blobs[person, name] = self._store.blob(person, name)
+        return self._blobs.get((person, name))
+
+    def put_blob(self, person: str, name: str, data: bytes) -> None:
+        self._blobs[person, name] = data
+        self._unsaved.discard((person, name))
+        try:
+            with suppress(ErasedError), self._store.lock(person):
+                self._store.put_blob(person, name, data)
+        except StoreAwayError:
+            self._unsaved.add((person, name))
