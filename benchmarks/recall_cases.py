@@ -25,7 +25,6 @@ from flashbulb.recall.filters import Filters
 from flashbulb.recall.question import understand
 from flashbulb.recall.search import SHORTLIST
 from flashbulb.recall.words import stems
-from flashbulb.records import own_words
 from flashbulb.sources.video import VideoFile
 from flashbulb.text import words
 
@@ -231,8 +230,8 @@ def _case(
 ) -> Case:
     search, question = memory._parts.search, understand(asked.text, NOW)
     with search.index(owner) as index:
-        evidence = search.evidence(index, search.encode(question), Filters())
-        texts = [own_words(scene) or "" for scene in index.scenes]
+        evidence = search.evidence(index, search.encode(question, index), Filters())
+        texts = [scene.utterance or "" for scene in index.scenes]
         right = np.array([names[scene.id] in asked.answers for scene in index.scenes])
     rows = list(range(len(right)))
     if size:

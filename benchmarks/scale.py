@@ -105,7 +105,8 @@ def measure(store: Path) -> dict[str, float]:
 
     figures = {"First question, ms": milliseconds(ask, 1), "A later one, ms": milliseconds(ask)}
     figures["Memory added, MB"] = (psutil.Process().memory_info().rss - before) / 1e6
-    encoded = search.encode(understand(PLANTED, START))
+    with search.index("ada") as index:
+        encoded = search.encode(understand(PLANTED, START), index)
     asked = {"pictures": encoded.picture} | dict.fromkeys(
         ["captions", "utterances"], encoded.sentence
     )

@@ -3,7 +3,7 @@
     python benchmarks/selection_quality.py DATA [--check]
 
 1. Which turns are kept, of those that were later asked about? Each goes to `hear`, with one fixed
-   frame. The presets change nothing here, since `adaptive` takes such words under each.
+   frame. With no policy named, `adaptive` judges them.
 2. Acted turns with real times and emotion labels. Simulated: intensities of 0.5 to 0.9, appraisals
    that arrive 0.5 to 2.5 s after a turn, and frames, five a second, of one person throughout.
 
@@ -30,6 +30,7 @@ from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.testing import FakeEmbedder
 
 BUDGET, FPS = 0.2, 5
+EQUAL_STORAGE = 0.13
 START = datetime(2025, 1, 1, tzinfo=UTC)
 FRAME = np.random.default_rng(0).integers(0, 255, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
 CHECK = "--check" in sys.argv
@@ -67,7 +68,10 @@ def by_words(data: Path) -> bool:
     conversations = json.loads((data / "dialogue/asked_later.json").read_text("utf-8"))
     print(f"{'words alone':28}  stored, of turns  kept, of those asked about (each conversation)")
     rows = {
-        "adaptive": {},
+        # What would hurt to lose comes on top of the quota, so less of that gives equal storage.
+        "default, at equal storage": {"keep_fraction": EQUAL_STORAGE},
+        "default": {},
+        "adaptive's quota alone": {"keep_essentials": False},
         "random": {"policy": "random"},
         "timer": {"policy": "timer", "timer_period": 200},
         **{name: {"policy": name} for name in ("pad_arousal", "intensity", "vision")},
@@ -78,7 +82,7 @@ def by_words(data: Path) -> bool:
         stored, found = total["stored"] / total["turns"], total["both"] / total["asked"]
         each = " ".join(f"{tally['both'] / tally['asked']:.0%}" for tally in tallies)
         print(f"{name:28}  {stored:16.1%}  {found:6.1%}  ({each})")
-        if name == "adaptive":
+        if name == "default, at equal storage":
             reached = found >= 0.42 and stored <= BUDGET + 0.005
     return reached
 
@@ -125,7 +129,9 @@ def played(turns: list[dict[str, Any]], timed: bool, preset: str, **rules: Any) 
                 when = {"at": time(turn["end"])} if timed else {"at": time(arrival), "delay": 1.5}
                 memory.feel(turn["label"], turn["intensity"], utterance=turn["words"], **when)
         memory.finish()
-        scenes = [scene for scene in memory.scenes("ada")[1:] if scene.utterance]
+        scenes = [
+            scene for scene in memory.scenes("ada")[1:] if scene.utterance and scene.has_picture
+        ]
         weights = memory.config.selective_memory.label_weights
     by_intensity = {turn["intensity"]: turn for turn in turns}  # no two have the same
     stored = Counter(scene.intensity for scene in scenes)

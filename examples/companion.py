@@ -21,13 +21,16 @@ async def main(url: str, name: str, folder: str, words: str, photo: str | None =
 
     async def talk(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
         try:
-            return await model.reply(working_memory)
+            working_memory = await model.reply(working_memory)
         finally:  # even if the reply fails
             if decision := await appraise_turn(model):
                 print("Kept:" if decision.kept else "Not kept:", decision.reason)
+        if reply := working_memory[-1].text.strip():
+            await asyncio.to_thread(scenes.say, reply, person="ada")
+        return working_memory
 
-    with SelectiveMemory(Path(folder, "store")) as scenes:
-        scenes.prepare()
+    with SelectiveMemory(Path(folder, "store"), preset="companion") as scenes:
+        scenes.prepare(pictures=bool(photo))
         state, persona = Path(folder, "soul.sqlite"), "You are Pip, a friendly robot. Be brief."
         async with Soul("Pip", talk, persona=persona, scenes=scenes, state=state) as soul:
             soul.subscribe(lambda event: event.kind == "said" and print("Pip:", event.content))

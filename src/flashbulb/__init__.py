@@ -1,4 +1,4 @@
-"""A selective memory of what a robot or an LLM agent saw.
+"""A selective memory of what a robot or an LLM agent saw and heard.
 
 from flashbulb import SelectiveMemory
 
@@ -35,6 +35,7 @@ from flashbulb.records import (
     Status,
     Terms,
     Transfer,
+    Visit,
 )
 
 __all__ = [
@@ -60,5 +61,6 @@ __all__ = [
     "StoreError",
     "Terms",
     "Transfer",
+    "Visit",
     "as_messages",
 ]

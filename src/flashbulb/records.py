@@ -25,6 +25,10 @@ Kind = Literal["affect", "words", "frame"]
 Consent = Literal["granted", "paused", "withdrawn"]
 
 DEFAULT_SOURCE = "default"
+AGENT = "agent"
+"""The `speaker` of the agent's own words."""
+CONVERSATION_GAP = 300.0
+"""Seconds of silence after which a turn no longer follows on from the one before."""
 _FIRST_TIME = "first time we met"
 Expression = Literal["neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt"]
 EXPRESSIONS: tuple[Expression, ...] = get_args(Expression)
@@ -87,11 +91,13 @@ class Scene:
     id: str
     person: str
     at: datetime
-    image_path: Path = field(repr=False, compare=False)
-    """A readable JPEG. From a database, it is fetched when this is first read."""
+    image_path: Path | None = field(repr=False, compare=False)
+    """A readable JPEG, or None for words alone. From a database, it is fetched when first read."""
     _: KW_ONLY
     description: str | None = None
     utterance: str | None = None
+    speaker: str | None = None
+    """Who said it: None for the person, `"agent"`, or a third party's name."""
     scene_type: str = "moment"
     memorability: float | None = None
     emotion_label: str | None = None
@@ -108,14 +114,8 @@ class Scene:
 
     @property
     def has_picture(self) -> bool:
-        """False for a nearly black one, about which models only invent."""
-        return self.flaw != "dark"
-
-
-def own_words(scene: Scene) -> str | None:
-    """What the person said, which the greeting of a first meeting is not."""
-    greets = scene.scene_type == "first_meeting" and is_greeting(scene.utterance)
-    return None if greets else scene.utterance
+        """False for words alone, and for a nearly black picture, about which models only invent."""
+        return vars(self)["image_path"] is not None and self.flaw != "dark"
 
 
 def greeting(name: str) -> str:
@@ -126,8 +126,8 @@ def is_greeting(words: object) -> bool:
     return _FIRST_TIME in str(words)
 
 
-def _image_path(scene: Scene) -> Path:
-    place: Path | Callable[[], Path] = vars(scene)["image_path"]
+def _image_path(scene: Scene) -> Path | None:
+    place: Path | Callable[[], Path] | None = vars(scene)["image_path"]
     return place() if callable(place) else place
 
 
@@ -159,6 +159,8 @@ class Decision:
     """This and the three above are what the policy was given."""
     by_policy: bool = False
     """Whether the policy had the last word, and not a guard, a request or a first meeting."""
+    passed_over: bool = False
+    """Whether the policy let it go, and its words were kept all the same, with no picture."""
     condition: str | None = None
     """Theirs in a study, when it was made."""
     settings_hash: str | None = None
@@ -254,6 +256,7 @@ class Receipt:
     decisions: int = 0
     expressions: int = 0
     recalls: int = 0
+    visits: int = 0
     conversation: bool = False
     """Whether a soul held a conversation with them, or reminders for them."""
     other_files: int = 0
@@ -268,6 +271,17 @@ class Dropped:
 
     scene: Scene
     reason: str
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A time for which a person was in view, with no long absence."""
+
+    person: str
+    place: str
+    """Its name in the setting `places`, or else the camera's source."""
+    start: datetime
+    end: datetime
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from flashbulb.errors import InputError
 from flashbulb.limits import NAME_CHARACTERS, TEXT_CHARACTERS, check_length
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?](?=\s+[A-Z])")
-_NAMES = {"label", "user_label", "emotion", "name", "user_name", "scene type", "source"}
+_SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)(?<![ap]\.m\.)\s|\n")
+_NAMES = {"label", "user_label", "emotion", "name", "user_name", "scene type", "source", "speaker"}
 _PILE = re.compile(r"([^\w\s]{32})[^\w\s]+")
 
 
@@ -49,6 +50,15 @@ def words(text: str) -> list[str]:
 def first_sentence(text: str) -> str:
     end = _SENTENCE_END.search(text)
     return text[: end.end()] if end else text
+
+
+def sentences(text: str) -> list[str]:
+    parts = (part.strip() for part in _SENTENCE_GAP.split(text))
+    return [part for part in parts if part]
+
+
+def last_question(text: str | None) -> str | None:
+    return next((one for one in reversed(sentences(text or "")) if one.endswith("?")), None)
 
 
 def first_line(cause: object, limit: int = 200) -> str:

@@ -23,7 +23,8 @@ def test_the_first_usable_sight_is_the_first_meeting(memory):
     (scene,) = memory.scenes("Zoë")
     assert (scene.scene_type, scene.memorability) == ("first_meeting", 1.0)
     assert (seconds(scene.at), scene.emotion_label) == (2, "neutral")
-    assert scene.utterance == "This is the first time we met, Zoë."
+    assert scene.utterance is None  # nobody said it
+    assert scene.metadata["user_message"] == "This is the first time we met, Zoë."
 
 
 def test_a_first_meeting_is_stored_under_every_policy_and_once(open_memory):
@@ -117,7 +118,8 @@ def test_suppress_storage_never_stores(open_memory, preset):
         ("joy", "I got the job!", 14.999, False),
         ("JOY", "i got the job", 1, False),
         ("joy", None, 1, False),
-        ("joy", "I got the job!", 15, True),
+        ("joy", "I got the job!", 16, False),
+        ("joy", None, 15, True),
         ("joy", "And a raise!", 0, True),
         ("surprise", "I got the job!", 0, True),
     ],

@@ -129,4 +129,4 @@ def test_hybrid_meets_when_the_first_face_is_enrolled(open_memory):
     memory.enrol("p07", room(("ada", 20, 90)))
     (scene,) = memory.scenes("p07")
     assert (scene.scene_type, scene.memorability) == ("first_meeting", 1.0)
-    assert scene.utterance == "This is the first time we met, Ada."
+    assert scene.metadata["user_message"] == "This is the first time we met, Ada."

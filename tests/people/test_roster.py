@@ -27,7 +27,10 @@ def test_a_new_name_keeps_the_id_and_other_programs_keys(memory, store):
         "hobby": "chess",
         "user_name": "Ada <b>L.</b>",
     }
-    assert memory.scenes("ada")[0].utterance == "This is the first time we met, Ada <b>L.</b>."
+    assert (
+        memory.scenes("ada")[0].metadata["user_message"]
+        == "This is the first time we met, Ada <b>L.</b>."
+    )
 
 
 def test_a_profile_is_read_in_any_usual_encoding_and_a_damaged_one_is_not_overwritten(
@@ -57,7 +60,7 @@ def test_a_merge_leaves_one_person_with_one_first_meeting(memory, store):
     memory.merge("ada", "bo")
     assert memory.people() == ["bo"]
     assert not (store / "ada").exists()
-    assert [(scene.scene_type, scene.utterance) for scene in memory.scenes("bo")] == [
+    assert [(s.scene_type, s.metadata.get("user_message")) for s in memory.scenes("bo")] == [
         ("first_meeting", "This is the first time we met, bo."),
         ("moment", "my kite"),
         ("moment", None),

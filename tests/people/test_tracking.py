@@ -130,12 +130,11 @@ def test_a_poor_face_decides_nothing(memory, model, flaw):
     model.nose, model.readings = 0.9 if flaw == "side-on" else 0.5, 0
     image = room(("bo", 20, 30 if flaw == "small" else 80), smooth=flaw == "blurred")
     sightings = [memory.see(image, at=at(1 + index / 10)) for index in range(20)]
-    assert {(s.person, s.faces[0].flaw, s.faces[0].person) for s in sightings} == {
-        ("ada", flaw, None)
-    }
+    assert {(s.faces[0].flaw, s.faces[0].person) for s in sightings} == {(flaw, None)}
+    assert sightings[-1].person == (None if flaw == "small" else "ada")
     assert model.readings == 0
     memory.feel("joy", 1, at=at(2.5))
-    assert owners(memory) == ([("ada", 2.5)] if flaw == "small" else [])
+    assert owners(memory) == []
     assert memory.identify(image).reason == f"the nearest face is {flaw}"
 
 

@@ -135,7 +135,7 @@ def test_a_bad_archive_adds_nothing(archive, open_memory, tmp_path, damage):
         place = data.rindex(b"JFIF")
         bad.write_bytes(data[:place] + (b"" if damage == "cut" else b"X" + data[place + 1 :]))
     elif damage != "missing":
-        zipped(bad, {"flashbulb.json": '{"format": 2}'} if damage == "later" else {"a.txt": ""})
+        zipped(bad, {"flashbulb.json": '{"format": 3}'} if damage == "later" else {"a.txt": ""})
     with pytest.raises(InputError, match=r"export|Upgrade|Check the path"):
         open_memory(folder=tmp_path / "other").import_archive(bad)
     assert not (tmp_path / "other").exists()

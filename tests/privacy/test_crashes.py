@@ -172,7 +172,7 @@ def test_repair_sets_aside_and_never_deletes(open_memory, store, run):
 )
 def test_a_later_format_is_refused_untouched(open_memory, store, run, command):
     meet(open_memory(captions=False))
-    (store / ".flashbulb/format.json").write_text('{"version": 2}')
+    (store / ".flashbulb/format.json").write_text('{"version": 3}')
     before = files_of(store)
     assert "Upgrade flashbulb" in run(*command, status=1).output
     assert files_of(store) == before

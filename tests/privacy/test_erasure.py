@@ -127,7 +127,8 @@ def test_a_misspelt_id_is_an_error_and_a_second_erasure_is_not(memory):
 def test_they_stay_out_while_another_memory_watches(open_memory, store, comeback):
     watcher, office = open_memory(config=configured(**STUDY)), open_memory()
     show(watcher, 0, 2, "red")
-    assert watcher.feel("joy", 0.9, utterance=MARKER, at=at(9), person="ada", source="x").pending
+    watcher.see(picture(), at=at(2), source="x")
+    assert watcher.feel("joy", 0.9, at=at(9), person="ada", source="x").pending
     office.forget_person("ada")
     ended = show(watcher, 3, 9, "red", source="x")
     assert [(d.kept, d.pending) for d in ended] == [(False, False)]

@@ -42,7 +42,7 @@ def test_age_spares_pins_and_first_meetings(open_memory, store):
     [(6, []), (5, ["twin"]), (4, ["twin", "dull"]), (1, ["twin", "dull", "news"])],
 )
 def test_a_quota_drops_the_redundant_and_the_dull(open_memory, quota, gone):
-    memory = open_memory(captions=False)
+    memory = open_memory(captions=False, repeat_window=0)
     show(memory, -99, -99, "green")
     scenes = {
         "best": felt(memory, 0, "red", 1.0, "I got the job"),

@@ -1,3 +1,4 @@
+import json
 import random
 
 import cv2
@@ -140,11 +141,15 @@ def test_it_goes_on_after_a_restart_and_a_replay_adds_nothing(open_memory, tmp_p
 
 
 def test_a_turn_that_waits_for_its_frame_counts_once(open_memory, store):
-    memory = meet(open_memory())
-    assert memory.hear(NEWS, person="ada", at=at(0)).pending
+    memory = meet(open_memory(policy="adaptive", frames_per_hour=0))
+    assert memory.feel("joy", 1, person="ada", at=at(0)).pending
     habits = (store / "ada/.flashbulb/habits.json").read_text()
-    assert [decision.kept for decision in show(memory, 5, 5)] == [True]
-    assert (store / "ada/.flashbulb/habits.json").read_text() == habits
+    assert [d.kept for d in show(memory, 5, 5) if d.kind == "affect"] == [True]
+    after = (store / "ada/.flashbulb/habits.json").read_text()
+    assert [len(json.loads(text)["adaptive"]["habits"]["scores"]) for text in (habits, after)] == [
+        1,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def test_from_a_frame_to_an_answer(api):
     assert image.headers["cache-control"] == "no-store"
     assert answer(api.get("/api/people/ada/recall?q=the giraffe")) == []
     assert [d["kept"] for d in answer(api.get("/api/people/ada/decisions"))] == [True, True]
-    assert "Did you mean 'ada'" in answer(api.get("/api/people/adda/recall?q=job"), 404)["error"]
+    assert answer(api.get("/api/people/adda/recall?q=job")) == []
+    assert "Did you mean 'ada'" in answer(api.get("/api/people/adda/scenes"), 404)["error"]
 
 
 @pytest.mark.parametrize("person", ["ada", "Zoë #1 & 50%", "李雷"])
@@ -145,7 +146,7 @@ def test_events_metrics_and_health(api, monkeypatch):
         ("people/ada/faces", {"files": photo(room())}, 422, "image"),
         ("people/ada/forget", {"json": {}}, 422, "ids"),
         ("people/ada/scenes/none/move", {"json": {"to": "bo"}}, 404, "scene_id"),
-        ("people/a:b/scenes", {"files": photo(room())}, 422, "id"),
+        ("people/.ab/scenes", {"files": photo(room())}, 422, "id"),
     ],
 )
 def test_a_bad_request_names_its_field(api, path, given, status, field):

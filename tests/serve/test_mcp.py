@@ -41,6 +41,8 @@ async def test_it_keeps_lists_and_recalls_a_picture(connect):
             "keep",
             "feel",
             "hear",
+            "say",
+            "list_visits",
         }
         await client.call_tool("keep", {"person": "ada", "image": BLUE, "utterance": "My new kite"})
         found = await client.call_tool("recall", {"person": "ada", "question": "my new kite"})
@@ -59,14 +61,30 @@ async def test_it_keeps_lists_and_recalls_a_picture(connect):
                 {"person": "ada", "image": str(ROOT / "docs/page.png")},
                 "base64|not a picture",
             ),
-            ("keep", {"person": "ada"}, "no picture"),
-            ("recall", {"person": "adda", "question": "kite"}, "Did you mean"),
+            ("keep", {"person": "ada"}, "neither a picture nor words"),
+            ("list_scenes", {"person": "adda"}, "Did you mean"),
             ("forget_person", {"person": "ada"}, "Unknown tool"),
         ]:
             result = await client.call_tool(name, given)
             assert result.is_error and any(
                 c in result.content[0].text for c in complaint.split("|")
             )
+
+
+async def test_a_conversation_needs_no_picture(connect):
+    async with connect("--preset", "companion") as client:
+
+        async def call(name, **given):
+            return (await client.call_tool(name, {"person": "slack:U7", **given})).content
+
+        assert "Nothing like that" in (await call("recall", question="my home"))[0].text
+        await call("say", text="Where do you live?")
+        assert json.loads((await call("hear", utterance="Leeds."))[0].text)["kept"]
+        await call("keep", utterance="She needs rest", speaker="Dr Wu")
+        (found,) = await call("recall", question="Leeds")
+        assert json.loads(found.text)["scene"]["has_picture"] is False
+        listed = json.loads((await call("list_scenes"))[0].text)["scenes"]
+        assert [scene["speaker"] for scene in listed] == ["Dr Wu", None, "agent"]
 
 
 async def test_it_is_confined_to_one_person(connect, memory, tmp_path):

@@ -176,7 +176,7 @@ def test_bad_messages_are_told_once_and_the_next_is_handled(robot, known, tmp_pa
         "too large",
         "intensity is a text of 4 characters",
         "handled already",
-        "must be text",
+        "person id cannot be",
         "not allowed",
         "Links",
         "Only pictures",

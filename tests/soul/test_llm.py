@@ -155,18 +155,11 @@ def test_chat_shows_what_was_kept_and_recalled(run, server, tmp_path):
     flags = "--person", "ada", "--endpoint", server.url, "--camera", tmp_path / "view.png"
     typed = "I got the job!\n\nDo you remember the job?\nDo you remember Paris?\n"
     lines = run("chat", *flags, typed=typed).stdout.splitlines()
-    assert [line.split()[0] for line in lines] == [
-        "kept",
-        "Nice",
-        "kept",
-        "recalled",
-        "Nice",
-        "recalled",
-        "Nice",
-    ]
-    assert '"I got the job!"' in lines[2]
-    assert '"I got the job!"' in lines[3]
-    assert (lines[5], lines[6]) == ("  recalled nothing", "Nice [2J!")
+    starts = "kept Nice kept kept recalled Nice recalled Nice"
+    assert " ".join(line.split()[0] for line in lines) == starts
+    assert '"I got the job!"' in lines[2] and 'agent: "Nice' in lines[3]
+    assert '"I got the job!"' in lines[4]
+    assert (lines[6], lines[7]) == ("  recalled nothing", "Nice [2J!")
 
 
 @pytest.mark.parametrize("case", ["no appraisal", "called neutral", "the reply fails"])

@@ -1,18 +1,21 @@
 """What every store does alike."""
 
+import json
 import math
+import re
 import threading
 import zipfile
 
 import numpy as np
 import pytest
 
+from database import sql
 from faces import enrol, film, room
 from flashbulb import ConsentError, InputError
 from flashbulb.soul import Perception, Soul
-from flashbulb.store.base import Store
+from flashbulb.store.base import WORDS_ALONE, Store
 from flashbulb.store.choice import open_store
-from helpers import COLOURS, at, colour_of, configured, meet, picture, show
+from helpers import COLOURS, at, colour_of, configured, files_of, meet, picture, show
 
 RECORD = {"timestamp": "2025-04-03T12:30:00+00:00", "z": "\0 \ud83d Zoë", "a": [1.5, None]}
 
@@ -181,6 +184,64 @@ async def test_the_whole_story(open_memory, tmp_path):
         memory.keep("ada", picture())
     assert office.forget_scenes("ada", job.id).decisions and len(memory.scenes("ada")) == 1
     assert office.forget_person("ada").faces == 2 and memory.people() == []
+
+
+def format_of(store):
+    if isinstance(store, str):
+        return sql(store, "SELECT max(number) FROM flashbulb.migrations")[0][0]
+    return json.loads((store / ".flashbulb/format.json").read_text())["version"]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        {"person": "ada", "utterance": "Words alone"},
+        {"person": "ada", "image": picture(), "utterance": "Mine", "speaker": "agent"},
+        {"person": "auth0|7", "image": picture()},
+    ],
+)
+def test_format_2_begins_with_the_first_write_that_needs_it(memory, store, write):
+    show(memory, 0, 1)
+    assert memory.feel("joy", 1, utterance="I got the job!", at=at(1)).kept
+    assert format_of(store) == 1
+    memory.keep(**write)
+    assert format_of(store) == 2
+
+
+def test_words_and_their_changes(two):
+    one, other = two
+    first, second = "scene_20250403_120000_a", "scene_20250403_130000_b"
+    for name in (first, second, "undated"):
+        put(one, "ada", name, RECORD | WORDS_ALONE | {"written_by": "flashbulb"})
+    before = other.changes("ada")
+    assert sorted(before.written) == [first, second, "undated"] and other.has_scenes("ada")
+    assert other.record("ada", first)["z"] == RECORD["z"] and other.image("ada", first) is None
+    assert (one.claim(60), one.strays("ada"), one.all_blobs("ada")) == (None, [], [])
+    put(one, "ada", first, RECORD, image=b"late")
+    put(one, "ada", second, RECORD | WORDS_ALONE | {"z": "corrected"})
+    with one.lock("ada"):
+        one.remove_scene("ada", "undated")
+    after = other.changes("ada", before.cursor)
+    assert (sorted(after.written), list(after.removed)) == ([first, second], ["undated"])
+    assert (other.image("ada", first), other.record("ada", second)["z"]) == (b"late", "corrected")
+    assert "has_picture" not in other.record("ada", first)
+
+
+@pytest.mark.parametrize("person", ["auth0|123", "slack:U123", 42, "con", "a%7Cb", 'Zoë<"?*>'])
+def test_ids_as_applications_have_them(open_memory, tmp_path, person):
+    memory, name = open_memory("companion"), str(person)
+    memory.keep("a|b", utterance="Someone else")
+    show(memory, 0, 1, person=person)
+    memory.keep(person, utterance="My kite is red")
+    assert name in memory.people() and len(memory.scenes(name)) == 2
+    assert colour_of(memory.scenes(name)[0].image_path) == "red"
+    memory.export_archive(tmp_path / "all.zip")
+    names = [*zipfile.ZipFile(tmp_path / "all.zip").namelist(), *files_of(tmp_path)]
+    assert not [n for n in names if re.search(r'(?i)[<>:"|?*]|(^|/)con(/|$)', n)]
+    (moved := open_memory(folder=tmp_path / "moved")).import_archive(tmp_path / "all.zip")
+    assert moved.recall(person, "my kite")[0].scene.person == name and moved.visits(person)
+    memory.forget_person(person)
+    assert memory.people() == ["a|b"]
 
 
 @pytest.mark.parametrize("store", ["folder"], indirect=True)

@@ -75,7 +75,7 @@ def test_any_ordinary_name_is_an_id(memory, store, person):
 
 
 @pytest.mark.parametrize(
-    "person", ["../x", "a/b", "a\\b", "..", "", " ada", ".flashbulb", "C:", "nul", "a\0", "x" * 300]
+    "person", ["../x", "a/b", "a\\b", "..", "", " ada", ".flashbulb", "|" * 99, "a\0", "x" * 300]
 )
 def test_an_id_that_is_no_safe_folder_name_is_refused(memory, tmp_path, person):
     with pytest.raises(InputError, match="Use an ordinary name"):

@@ -123,6 +123,21 @@ def test_an_outage_is_spooled_and_delivered_once(robot, postgres, tmp_path, capl
     assert PASSWORD not in caplog.text and not traces(tmp_path, PASSWORD, "Lisbon")
 
 
+def test_words_and_visits_outlast_an_outage(robot, postgres, tmp_path):
+    lobby = meet(robot("lobby", preset="companion"))
+    postgres.stop()
+    show(lobby, 0, 5)
+    lobby.say("Where do you live?", person="ada", at=at(100))
+    assert lobby.hear("Zanzibar.", person="ada", at=at(105)).scene.image_path is None
+    lobby.finish()
+    postgres.start()
+    until(lambda: not lobby.status().trouble)
+    lobby.finish()
+    assert [s.utterance for s in lobby.scenes("ada")[1:]] == ["Where do you live?", "Zanzibar."]
+    assert [(visit.start, visit.end) for visit in lobby.visits()] == [(at(0), at(5))]
+    assert not traces(tmp_path, "Zanzibar")
+
+
 def test_a_commit_whose_answer_is_lost_is_not_doubled(robot, monkeypatch):
     lobby, real = meet(robot("lobby")), Database.transaction
     lobby.finish()

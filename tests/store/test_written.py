@@ -8,7 +8,7 @@ from database import sql
 from faces import room
 from flashbulb import ConsentError
 from flashbulb.soul import Soul
-from flashbulb.store.folder.store import FORMAT_VERSION
+from flashbulb.store.base import FORMAT
 from helpers import ROOT, at, colour_of, picture
 
 
@@ -16,7 +16,7 @@ async def listen(working_memory, params):
     return working_memory
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=range(1, FORMAT + 1))
 def written(request, tmp_path):
     return shutil.copytree(ROOT / f"tests/store/written/format-{request.param}", tmp_path / "old")
 
@@ -34,8 +34,12 @@ def memory(request, written, open_memory):
     return imported
 
 
-def test_it_opens_whole(written, memory):
-    assert [tuple(vars(memory.profile(person)).values())[:6] for person in memory.people()] == [
+@pytest.mark.parametrize("then", ["unchanged", "with words added"])
+def test_it_opens_whole(written, memory, then):
+    if then == "with words added":
+        memory.keep("new", utterance="I have no camera.")
+    people = [person for person in memory.people() if person not in ("new", "auth0|7")]
+    assert [tuple(vars(memory.profile(person)).values())[:6] for person in people] == [
         ("P 07", "P 07", 0, 1, None, "intensity"),
         ("ada", "Ada L.", 1, 2, "granted", None),
         ("李雷", "李雷", 0, 1, "withdrawn", None),
@@ -53,6 +57,13 @@ def test_it_opens_whole(written, memory):
     assert memory.identify(room("ada")).person == "ada"
     soul = Soul("robot", listen, scenes=memory, state=written / "soul.sqlite")
     assert "I got the job!" in soul.working_memory[-1].text
+
+
+@pytest.mark.parametrize("written", [2], indirect=True)
+def test_its_words_and_visits_are_there(memory):
+    said = [(s.speaker, s.utterance, s.image_path) for s in memory.scenes("auth0|7")]
+    assert said == [("agent", "Where do you live?", None), (None, "In Zürich.", None)]
+    assert [(v.person, v.start, v.end) for v in memory.visits()] == [("ada", at(0.2), at(1.9))]
 
 
 def test_its_tombstones_hold(memory):

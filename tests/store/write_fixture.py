@@ -14,7 +14,7 @@ from database import Postgres, find_postgres
 from faces import PatchFaces, film, room
 from flashbulb import SelectiveMemory
 from flashbulb.soul import Perception, Soul
-from flashbulb.store.folder.store import FORMAT_VERSION
+from flashbulb.store.base import FORMAT
 from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
 from helpers import at, configured, picture
 
@@ -43,7 +43,10 @@ def dumped(archive):
 def write(folder):
     folder.mkdir()
     config = configured(
-        robot="lobby", study={"log_recall": True}, emotion_sampler={"enabled": True}
+        robot="lobby",
+        selective_memory={"visits": True},
+        study={"log_recall": True},
+        emotion_sampler={"enabled": True},
     )
     fakes = {"embedder": FakeEmbedder(), "sentence_encoder": FakeSentenceEncoder()}
     with SelectiveMemory(
@@ -56,6 +59,8 @@ def write(folder):
         memory.feel("neutral", 0.1, at=at(1.5))
         for person in ("李雷", "P 07", "gone"):
             memory.keep(person, picture("blue"), utterance="My kite", at=at(60))
+        memory.keep("auth0|7", utterance="Where do you live?", speaker="agent", at=at(70))
+        memory.keep("auth0|7", utterance="In Zürich.", at=at(75))
         memory.set_consent("李雷", "withdrawn")
         memory.set_condition("P 07", "intensity")
         memory.finish()
@@ -74,4 +79,4 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    write(Path(__file__).resolve().with_name("written") / f"format-{FORMAT_VERSION}")
+    write(Path(__file__).resolve().with_name("written") / f"format-{FORMAT}")

@@ -1,4 +1,4 @@
-"""Whose a turn is."""
+"""Whose a turn is. In doubt, it is nobody's."""
 
 from dataclasses import dataclass
 
@@ -17,20 +17,36 @@ class Attribution:
     """Why it is nobody's, if so."""
     open: bool = False
     """Whether frames that are still to come may settle it."""
+    away: bool = False
+    """Whether all the doubt is that they were out of view, with nobody else there."""
 
     @property
     def person(self) -> str | None:
         return next(iter(self.present), None)
 
 
-def attribute(timeline: Timeline, turn: Moment, rules: Rules) -> Attribution:
+def attribute(timeline: Timeline, turn: Moment, rules: Rules, *, strict: bool) -> Attribution:
+    """Nadine's rules are not `strict`: they take the nearest face, or the last one."""
     if turn.person:
         return Attribution([turn.person])
-    present, doubt = timeline.around(turn.at), None
-    if len(present) > 1 and rules.guards:
-        doubt = f"ambiguous: it names nobody, and {len(present)} people were active around then"
-    elif not (present and present[0]):
+    views = [camera.presence for camera in timeline.cameras.values()]
+    present = timeline.around(turn.at)
+    if strict:
+        present = list(
+            dict.fromkeys(present + [w for view in views for w in view.company(turn.at)])
+        )
+    age = timeline.age(turn)
+    undecided = any(view.undecided(turn.at) for view in views) and age < _PATIENCE
+    if strict and len(present) > 1:
+        doubt = f"ambiguous: it names nobody, and {len(present)} people were there around then"
+        return Attribution(present, doubt, undecided)
+    if not (person := next(iter(present), None)):
         there = "the nearest face was a stranger's" if present else "no known person was there"
-        doubt = f"it names nobody, and {there}"
-    undecided = any(camera.presence.undecided(turn.at) for camera in timeline.cameras.values())
-    return Attribution(present, doubt, undecided and timeline.age(turn) < _PATIENCE)
+        return Attribution(present, f"it names nobody, and {there}", undecided)
+    found = {view.whereabouts(person, turn.at) for view in views} if strict else {"here"}
+    if "here" in found:
+        return Attribution(present, None, undecided)
+    if "replaced" in found:
+        return Attribution(present, "it names nobody, and someone else had come into view")
+    hope = age < (rules.affect_lifetime or rules.absence)
+    return Attribution(present, "it names nobody, and nobody was in view", hope, away=True)

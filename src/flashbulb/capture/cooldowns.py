@@ -30,10 +30,11 @@ class Cooldowns:
         self._last: dict[tuple[str, str], datetime] = {}
         self._lock = threading.Lock()
 
-    def note(self, person: str, source: str, at: datetime, turn: Signals | None) -> None:
-        """A store that was decided `at`. A frame by itself has no `turn`."""
+    def note(self, person: str, source: str, at: datetime | None, turn: Signals | None) -> None:
+        """A store. One with a picture was decided `at`, and a frame by itself has no `turn`."""
         with self._lock:
-            self._last[person, source] = at
+            if at:
+                self._last[person, source] = at
             if turn:
                 self._stored.append(_Stored(person, source, turn.at, turn.label, _said(turn)))
 

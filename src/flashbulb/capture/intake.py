@@ -46,7 +46,7 @@ class FrameIntake:
         stores = stores and self.config.selective_memory.enabled
         with self.events.delivered():
             decisions = self.pipeline.end(self.places.take_stale(frame))
-            timeline = self.places.of(frame.source)
+            timeline = self.places.of(frame.source, camera=True)
             with (camera := timeline.camera(frame.source)).lock:
                 seen = self._look(camera, frame, person, still)
                 with timeline.lock:
@@ -58,6 +58,10 @@ class FrameIntake:
                         timeline.frames.drop_before(frame.at)
                     picture = Picture(frame, shown.faces)
                     timeline.add(picture, shown, hold=stores and self.timing.holds_frames)
+                    camera.still = bool(still)
+                    if stores and self.config.selective_memory.visits:
+                        visits = timeline.visits.note(shown.people, frame.at)
+                        self.pipeline.log_visits(timeline, visits)
                 self.sampler.see(timeline, shown.people, picture)
                 view = Moment.seen(shown.person, picture) if stores and shown.person else None
                 if view and self._meets(timeline, camera, view, shown.enrolled):
@@ -70,7 +74,7 @@ class FrameIntake:
     def enrolled(self, frame: Frame, person: str) -> None:
         """A face was enrolled from this picture, which some rules take for the first meeting."""
         if self.config.selective_memory.enabled and self.timing.meets_on_enrolment:
-            apart = self.places.new()  # the picture is no camera's
+            apart = self.places.new(frame.source)  # the picture is no camera's
             with self.events.delivered():
                 self.consent.review(apart, [person], frame.at)
                 if not (clearance := apart.clearances[person]).bar:
@@ -113,13 +117,13 @@ class FrameIntake:
             return False
         timeline.restart("search", person, view.at)
         try:
-            met = self.store.has_scenes(person)
+            met = self.store.has_pictures(person)
             return met or bool(self.gallery.find(picture.pixels, still=False))
         except ModelUnavailableError:
             return True
 
     def _meet(self, timeline: Timeline, view: Moment, clearance: Clearance) -> list[Decision]:
-        """Store the first meeting, unless this person has scenes."""
+        """Store the first meeting, unless this person has been seen before."""
         person = view.person or ""
         facts = {
             "scene_type": "first_meeting",
@@ -128,12 +132,12 @@ class FrameIntake:
             "intensity": 0.0,
         }
         # A replay must take the same course as the run that stored it, cooldown and all.
-        if self.store.has_scenes(person) and not self.writer.holds(view, facts):
+        if self.store.has_pictures(person) and not self.writer.holds(view, facts):
             return []
         decision = self.selector.unscored(view, clearance.condition, "first meeting")
         decision = replace(decision, kept=True, memorability=1.0, label="neutral")
         timeline.restart("check", person, view.at)
-        return [self.pipeline.store(view, Choice(decision, facts), clearance)]
+        return [self.pipeline.store(timeline, view, Choice(decision, facts), clearance)]
 
     def _check(
         self, timeline: Timeline, camera: Camera, view: Moment, clearance: Clearance
@@ -145,12 +149,15 @@ class FrameIntake:
         if not isinstance(due, Moment):
             return [self.pipeline.report(due, cleared)] if due else []
         signals = self.signals.of(due, self.selector.policy(condition, due.kind), camera)
-        choice = self.selector.choose(due, condition, signals)
+        talk = self.pipeline.talk(timeline, due, clearance)
+        choice = self.selector.choose(due, condition, signals, talk)
         # In a replay a stored frame is no longer novel, but its cooldown must start all the same.
         kept = choice.decision.kept or (due is view and self.writer.holds(view, choice.facts))
         decision = replace(choice.decision, at=view.at, kept=kept)
         if kept:
-            decision = self.pipeline.store(due, replace(choice, decision=decision), clearance)
+            decision = self.pipeline.store(
+                timeline, due, replace(choice, decision=decision), clearance, talk
+            )
         else:
             decision = self.pipeline.report(decision, cleared)
         with timeline.lock:

@@ -44,6 +44,8 @@ class Moment:
     affect: Affect | None = field(default=None, repr=False)
     """Only its emotions count: whose it is, when, and what was said are the moment's."""
     picture: Picture | None = None
+    speaker: str | None = None
+    """Of the words, if not the person."""
     estimated: bool = False
     """Whether `at` is only worked out from when the appraisal arrived."""
 

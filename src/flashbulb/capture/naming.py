@@ -14,7 +14,8 @@ def digest_of(moment: Moment, facts: Record) -> str:
     kind, at = facts.get("scene_type", "moment"), moment.at.isoformat()
     # A first meeting's words hold the person's name, which may change.
     said = None if kind == "first_meeting" else moment.words
-    what = at, kind, facts.get("emotion_label"), said, facts.get("description")
+    what: tuple[object, ...] = at, kind, facts.get("emotion_label"), said, facts.get("description")
+    what += (moment.speaker,) if moment.speaker else ()
     jpeg = moment.picture.jpeg if moment.picture else b""
     return hashlib.sha256(ascii(what).encode() + jpeg).hexdigest()[:32]
 

@@ -4,28 +4,28 @@ A timeline's lock is held only between the stages, so no model holds up another 
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from flashbulb.capture.attribution import attribute
+from flashbulb.capture.attribution import Attribution, attribute
 from flashbulb.capture.consent import ConsentFilter, is_control
 from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.places import Places
-from flashbulb.capture.selector import Choice, Selector, overruled
+from flashbulb.capture.selector import BESIDE, Choice, Selector, overruled
 from flashbulb.capture.signals import SignalReader
+from flashbulb.capture.talk import Talk
 from flashbulb.capture.timeline import Clearance, Need, Timeline, Waiting
 from flashbulb.capture.timing import Timing
 from flashbulb.capture.writer import SceneWriter
 from flashbulb.config import Rules
 from flashbulb.errors import ConfigError
 from flashbulb.privacy.permissions import MEMORY_OFF, Permissions
-from flashbulb.records import Decision, Event, Scene
+from flashbulb.records import Decision, Event, Scene, Visit
 from flashbulb.selection.affect import scored_pair
-
-_MOST_WAITING = 256
+from flashbulb.store.failover import Failover
 
 
 @dataclass(eq=False)
@@ -38,6 +38,7 @@ class Pipeline:
     signals: SignalReader
     selector: Selector
     writer: SceneWriter
+    scenes: Failover
     cooldowns: Cooldowns
     events: Events
 
@@ -60,69 +61,104 @@ class Pipeline:
         """A turn that has `waited` for its frame was attributed and cleared before."""
         with timeline.lock:
             # Whose is it?
-            anyones = self.timing.is_anyones(turn)
-            whose = attribute(timeline, turn, self.rules)
-            witnesses = list(filter(None, whose.present or timeline.active))
-            self.consent.review(timeline, witnesses, timeline.now or turn.at)
-            cleared = {person: timeline.clearances[person] for person in witnesses}
+            whose = attribute(timeline, turn, self.rules, strict=self.rules.guards)
+            cleared = self._clear(timeline, whose.present or timeline.active, turn.at)
             clearance = cleared.get(whose.person or "", Clearance())
-            doubt = None if waited else self.timing.too_old(timeline, turn)
-            doubt = doubt or (None if anyones else whose.doubt)
-            hopeful = whose.open and not (anyones or last or self.selector.refusal(turn))
-            if pending := hopeful and self._wait(timeline, Waiting(turn, "face")):
-                doubt, cleared = "waiting for the nearest face to be recognised", {}
+            condition, anyones = clearance.condition, self.timing.is_anyones(turn)
+            alone = self.selector.stores_words(turn, condition)
+            if anyones or (whose.away and not alone):  # then it is a frame that says whose it is
+                whose = Attribution(whose.present)
+            late = (
+                None if waited or (alone and turn.person) else self.timing.too_old(timeline, turn)
+            )
+            hope = whose.open and not (last or self.selector.refusal(turn, condition))
+            pending, why_not = hope and timeline.wait(Waiting(turn, "face")), late or whose.doubt
+            if pending:
+                why_not, cleared = "waiting for the nearest face to be recognised", {}
 
-            # May it be stored, and is it to be judged now?
-            bar = None
-            if not doubt:
+            # May it be stored, and is it judged now?
+            if not why_not:
                 # A stranger's words must not become the next person's.
                 words = None if whose.present == [None] else turn.words
                 turn = replace(turn, person=whose.person, words=words)
-                bar = self.consent.refusal(timeline, turn.person, turn.at)
-            if not (doubt or bar or waited):
+                if bar := self.consent.refusal(timeline, turn.person, turn.at):
+                    return self._barred(turn, bar, clearance)
                 later = Waiting(turn, "check", anyones=anyones)
-                put_off = self.timing.put_off(timeline, later, clearance.condition)
-                doubt, pending = put_off or (None, False)
-        if bar:
-            return self._barred(turn, bar, clearance)
-        if doubt:
-            condition = clearance.condition if turn.person else None
-            skipped = self.selector.skip(turn, condition, doubt, pending=pending)
+                put_off = None if waited else self.timing.put_off(timeline, later, condition)
+                why_not, pending = put_off or (None, False)
+        if why_not:
+            skipped = self.selector.skip(turn, turn.person and condition, why_not, pending=pending)
             return self.report(skipped, cleared if turn.person or not anyones else {})
 
         # Is it worth keeping?
-        policy = self.selector.policy(clearance.condition, turn.kind)
+        policy, talk = (
+            self.selector.policy(condition, turn.kind),
+            self.talk(timeline, turn, clearance),
+        )
         signals = self.signals.of(turn, policy, disclosure=waited.disclosure if waited else None)
-        choice = self.selector.choose(turn, clearance.condition, signals)
+        choice = self.selector.choose(turn, condition, signals, talk)
         if not (decision := choice.decision).kept:
+            with timeline.lock:
+                timeline.turns.add(turn, False, clearance.mark)
             return self.report(decision, cleared)
 
-        # With which picture?
+        # With which picture? Words do not wait for one, and anything else does.
         with timeline.lock:
             picture = self.timing.picture(timeline, turn, waited=bool(waited), last=last)
-            reason = self.timing.no_frame(timeline, turn)
-            hopeful = not (picture or last or timeline.expired(turn))
-            if hopeful and self._wait(timeline, Waiting(turn, "frame", signals.disclosure)):
-                reason = f"{decision.reason}; waiting for a frame of this person"
-                decision = replace(decision, kept=False, pending=True, reason=reason)
-            else:
-                full = "too many were waiting for a frame"
-                decision = overruled(decision, False, full if hopeful else reason)
-        if picture is None:
-            return self.report(decision, cleared)
-        return self.store(replace(turn, picture=picture), choice, clearance)
+            hope = not (picture or last or timeline.expired(turn))
+            if not (picture or alone):
+                if hope and timeline.wait(Waiting(turn, "frame", signals.disclosure)):
+                    reason = f"{decision.reason}; waiting for a frame of this person"
+                    decision = replace(decision, kept=False, pending=True, reason=reason)
+                else:
+                    decision = overruled(decision, False, self.timing.no_frame(timeline, turn))
+                return self.report(decision, cleared)
 
-    def store(self, moment: Moment, choice: Choice, clearance: Clearance) -> Decision:
-        """Carry out a choice to keep a moment that has its picture."""
-        person, facts, picture = moment.person or "", choice.facts, moment.picture
-        if moment.affect and self.timing.meets_by_check(person, clearance.condition):
+        # Write it, with the agent's words beside it.
+        decision = self.store(timeline, replace(turn, picture=picture), choice, clearance, talk)
+        if hope and choice.pictured and decision.scene:
+            with timeline.lock:
+                bare = Moment(turn.person, turn.at, turn.source, estimated=turn.estimated)
+                timeline.wait(Waiting(bare, "picture", scene_id=decision.scene.id))
+        return decision
+
+    def talk(self, timeline: Timeline, turn: Moment, clearance: Clearance) -> Talk | None:
+        if not self.selector.stores_words(turn, clearance.condition):
+            return None
+        with timeline.lock:
+            neighbours = timeline.turns.around(turn, clearance.mark)
+        return Talk(self.rules, self.signals, self.scenes, turn, *neighbours)
+
+    def store(
+        self,
+        timeline: Timeline,
+        moment: Moment,
+        choice: Choice,
+        clearance: Clearance,
+        talk: Talk | None = None,
+    ) -> Decision:
+        """Carry out a choice to keep."""
+        person, facts, mark = moment.person or "", choice.facts, clearance.mark
+        moment = moment if choice.pictured else replace(moment, picture=None)
+        picture, beside = moment.picture, talk.beside() if talk and not moment.speaker else []
+        if picture and moment.affect and self.timing.meets_by_check(person, clearance.condition):
             facts = facts | {"scene_type": "first_meeting"}
         dated = replace(moment, at=self.timing.date(moment))
-        decision = self.writer.try_to_write(dated, choice.decision, facts, clearance.mark)
-        if decision.kept or moment.kind == "frame":
-            turn = None if moment.kind == "frame" else choice.signals
-            self.cooldowns.note(person, (picture or moment).source, decision.at, turn)
-        return self.events.decided(decision)
+        decision = self.events.decided(
+            self.writer.try_to_write(dated, choice.decision, facts, mark)
+        )
+        if moment.kind == "frame":
+            self.cooldowns.note(person, moment.source, decision.at, None)
+        elif decision.kept:
+            source = (picture or moment).source
+            self.cooldowns.note(person, source, decision.at if picture else None, choice.signals)
+            with timeline.lock:
+                timeline.turns.add(moment, True, mark)
+            for said in beside:
+                line, said.kept = said.turn, True
+                kept = Decision(person, line.at, True, BESIDE, source=line.source, kind="words")
+                self.events.decided(self.writer.try_to_write(line, kept, {}, mark))
+        return decision
 
     def report(self, decision: Decision, cleared: dict[str, Clearance]) -> Decision:
         """Log a decision with no scene: for its person, or else for whoever was there."""
@@ -144,6 +180,13 @@ class Pipeline:
                     with timeline.lock:  # a write that fails is tried again
                         timeline.waiting.append(waiting)
                     raise
+        while waiting := self._take(timeline, "picture", last):
+            turn, person = waiting.moment, waiting.moment.person or ""
+            with timeline.lock:
+                picture = self.timing.picture(timeline, turn, waited=True, last=last)
+                mark = timeline.clearances.get(person, Clearance()).mark
+            if picture and waiting.scene_id:
+                self.writer.add_picture(person, waiting.scene_id, picture, mark)
 
     def keep(self, moment: Moment, description: str | None) -> Scene:
         if not self.rules.enabled:
@@ -158,17 +201,24 @@ class Pipeline:
         assert made.scene, "only a first meeting can be declined"
         return made.scene
 
-    def review(self) -> None:
-        """Someone's terms have changed: let go at once of what may no longer be held."""
+    def review(self, person: str | None = None) -> None:
+        """Their terms have changed, or everyone's: let go at once of what may not be held."""
         with self.events.delivered():
             for timeline in self.places.all():
                 with timeline.lock:
+                    timeline.turns.drop(person or "")
                     if now := timeline.now:
                         self.consent.review(timeline, [], now)
 
+    def log_visits(self, timeline: Timeline, visits: list[Visit] | None = None) -> None:
+        """By default, bring those that are going on up to date in the store."""
+        with timeline.lock:
+            for visit in timeline.visits.unwritten() if visits is None else visits:
+                self.writer.log_visit(visit, timeline.clearances[visit.person].mark)
+
     def erased(self, person: str, at: datetime) -> None:
         self.events.post(Event("erased", person, at))
-        self.review()
+        self.review(person)
 
     def finish(self) -> None:
         with self.events.delivered():
@@ -182,6 +232,7 @@ class Pipeline:
                 timeline.ended = True
                 decisions += self.consent.review(timeline, [], timeline.now) if timeline.now else []
             decisions += self.settle(timeline, last=True)
+            self.log_visits(timeline)
             for source, camera in timeline.cameras.items():
                 if camera.presence.active and camera.now:
                     self.events.post(Event("departed", camera.presence.active, camera.now, source))
@@ -192,20 +243,21 @@ class Pipeline:
         if (timeline := self.places.find(source)) is None:
             return None
         with timeline.lock:
-            present = timeline.around(at)
-        return present[0] if len(present) == 1 else None
+            whose = attribute(timeline, Moment(None, at, source), self.rules, strict=True)
+        return None if whose.doubt else whose.person
 
-    def _wait(self, timeline: Timeline, waiting: Waiting) -> bool:
-        if timeline.ended or len(timeline.waiting_for(waiting.need)) >= _MOST_WAITING:
-            return False
-        timeline.waiting.append(waiting)
-        return True
+    def _clear(
+        self, timeline: Timeline, people: Sequence[str | None], at: datetime
+    ) -> dict[str, Clearance]:
+        known = list(filter(None, people))
+        self.consent.review(timeline, known, timeline.now or at)
+        return {person: timeline.clearances[person] for person in known}
 
     def _take(self, timeline: Timeline, need: Need, last: bool) -> Waiting | None:
         def is_ready(turn: Moment) -> bool:
-            if need == "frame":
+            if need != "face":
                 return self.timing.is_settled(timeline, turn)
-            return not attribute(timeline, turn, self.rules).open
+            return not attribute(timeline, turn, self.rules, strict=self.rules.guards).open
 
         with timeline.lock:
             for waiting in sorted(timeline.waiting_for(need), key=lambda one: one.moment.at):

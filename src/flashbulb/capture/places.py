@@ -16,22 +16,23 @@ class Places:
     def __init__(self, config: Config, tracker: Callable[[], Tracker]) -> None:
         self._config = config
         self._tracker = tracker
+        self._named = {source: place for place, own in config.places.items() for source in own}
         self._timelines: dict[str, Timeline] = {}
         self._lock = threading.Lock()
 
-    def new(self) -> Timeline:
-        return Timeline(self._config, self._tracker)
+    def new(self, place: str) -> Timeline:
+        return Timeline(self._config, place, self._tracker)
 
-    def of(self, source: str) -> Timeline:
+    def of(self, source: str, *, camera: bool = False) -> Timeline:
         with self._lock:
+            place = self._named.get(source, source) if camera else self._place(source)
             # Moved to the end, so that the first is the one that has been silent for longest.
-            timeline = self._timelines.pop(source, None) or self.new()
-            self._timelines[source] = timeline
-            return timeline
+            timeline = self._timelines.pop(place, None)
+            return self._timelines.setdefault(place, timeline or self.new(place))
 
     def find(self, source: str) -> Timeline | None:
         with self._lock:
-            return self._timelines.get(source)
+            return self._timelines.get(self._place(source))
 
     def all(self) -> list[Timeline]:
         with self._lock:
@@ -44,9 +45,22 @@ class Places:
     def take_stale(self, frame: Frame | None = None) -> list[Timeline]:
         """Those that are too many, and that of a camera whose clock has stepped back."""
         with self._lock:
-            names = list(self._timelines)[:-_MOST]
-            if frame and (timeline := self._timelines.get(frame.source)):
-                camera = timeline.cameras.get(frame.source)
+            # Those with no camera go first, so that many senders of words push none out.
+            names = sorted(self._timelines, key=lambda name: bool(self._timelines[name].cameras))
+            names = names[:-_MOST]
+            place = self._named.get(frame.source, frame.source) if frame else None
+            if frame and place in self._timelines:
+                camera = self._timelines[place].cameras.get(frame.source)
                 if camera and camera.now and seconds_between(frame.at, camera.now) > JITTER:
-                    names.append(frame.source)
+                    names.append(place)
             return [self._timelines.pop(name) for name in dict.fromkeys(names)]
+
+    def _place(self, source: str) -> str:
+        """With no setting, a source that shows nothing shares the room of the only camera."""
+        watched = {name: [*t.cameras.values()] for name, t in self._timelines.items() if t.cameras}
+        if self._named or source in watched:
+            return self._named.get(source, source)
+        # A photo that is sent in beside a running camera makes no second room.
+        running = [name for name, cameras in watched.items() if not cameras[0].still]
+        rooms = running or list(watched)
+        return rooms[0] if len(rooms) == 1 else source

@@ -77,10 +77,14 @@ class PolicyState:
             if logged is None:
                 logged = {
                     _moment(person, d.policy, d): Verdict(
-                        d.kept, d.memorability, d.reason, d.threshold, _facts(d)
+                        d.kept and not d.passed_over,
+                        d.memorability,
+                        d.reason,
+                        d.threshold,
+                        _facts(d),
                     )
                     for d in reversed(self._decisions.read(person))
-                    if d.by_policy
+                    if (d.by_policy or d.passed_over)
                     and not d.pending
                     and d.settings_hash == self._decisions.settings_hash
                 }

@@ -3,10 +3,16 @@
 from collections import deque
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from flashbulb.config import Rules
+from flashbulb.people.faces import BYSTANDING
 from flashbulb.records import Sighting
 from flashbulb.times import seconds_between
+
+_GLIMPSE = 0.5  # seconds; a face in good view is recognised sooner
+
+Whereabouts = Literal["here", "away", "replaced"]
 
 
 @dataclass
@@ -17,6 +23,26 @@ class _Visit:
     last: datetime
 
 
+@dataclass(eq=False)
+class _Run:
+    """Frames in a row that showed the same."""
+
+    known: frozenset[str]
+    company: tuple[str | None, ...]
+    """The faces that take part beside the nearest."""
+    faces: int
+    undecided: bool
+    """Whether the only face was still being recognised."""
+    first: datetime
+    last: datetime
+
+    @property
+    def shows_someone(self) -> bool:
+        """A glimpse of an undecided face may be of the one who has just been away."""
+        glimpse = self.undecided and seconds_between(self.first, self.last) < _GLIMPSE
+        return self.faces > 0 and not glimpse
+
+
 class Presence:
     """Looking away is not leaving: a person is active until another is, or they are long gone."""
 
@@ -24,14 +50,16 @@ class Presence:
         self._rules = rules
         self._visits: deque[_Visit] = deque()
         self._disputed: deque[_Visit] = deque()
+        self._runs: deque[_Run] = deque()
         self._undecided_since: datetime | None = None
         self.active: str | None = None
 
     def note(self, look: Sighting, at: datetime) -> None:
         since = look.since or at
+        self._note_run(look, since, at)
         if look.standing in ("known", "stranger"):
             self.active = look.person
-        elif self.active and self._gone(self._visits[-1], at):
+        elif self.active and (self._gone(self._visits[-1], at) or self._is_replaced(look, at)):
             self.active = None
         self._undecided_since = since if look.standing in ("disputed", "unread") else None
         if self._undecided_since:
@@ -41,9 +69,9 @@ class Presence:
             while self._disputed and self._disputed[-1].first >= since:
                 self._disputed.pop()  # it was them all along
         horizon = self._rules.frame_history + self._rules.absence
-        for visits in (self._visits, self._disputed):
-            while visits and seconds_between(visits[0].last, at) > horizon:
-                visits.popleft()
+        for held in (self._visits, self._disputed, self._runs):
+            while held and seconds_between(held[0].last, at) > horizon:
+                held.popleft()
 
     def undecided(self, moment: datetime) -> bool:
         """Whether the face that was nearest then is still being recognised."""
@@ -64,7 +92,61 @@ class Presence:
             people.insert(0, None)
         return list(dict.fromkeys(people))
 
-    def _gone(self, visit: _Visit, at: datetime) -> bool:
+    def company(self, moment: datetime) -> list[str | None]:
+        """Whoever else was in view around then. A face that is far off does not count."""
+        window, then = self._rules.ambiguity_window, self._run_at(moment)
+        return [
+            person
+            for run in self._runs
+            if run is then
+            or max(seconds_between(run.last, moment), seconds_between(moment, run.first)) < window
+            for person in run.company
+        ]
+
+    def whereabouts(self, person: str, moment: datetime) -> Whereabouts:
+        """Out of view, they are `here` only for a moment, or if they soon came back."""
+        rules, theirs = self._rules, [run for run in self._runs if person in run.known]
+        left = max((run.last for run in theirs if run.first <= moment), default=None)
+        if left is None or self._run_at(moment) in theirs:
+            return "here" if theirs else "away"
+        back = min((run.first for run in theirs if run.first > moment), default=None)
+        just_left = seconds_between(left, moment) <= rules.frame_reach
+        reach = rules.ambiguity_window if just_left else rules.affect_lifetime or rules.absence
+        between = [r for r in self._runs if left < r.first and (back is None or r.first < back)]
+        if any(run.shows_someone and seconds_between(moment, run.first) < reach for run in between):
+            return "replaced"
+        return "here" if just_left or (back and seconds_between(left, back) <= reach) else "away"
+
+    def _run_at(self, moment: datetime) -> _Run | None:
+        run = next((run for run in reversed(self._runs) if run.first <= moment), None)
+        return None if run is None or self._gone(run, moment) else run
+
+    def _note_run(self, look: Sighting, since: datetime, at: datetime) -> None:
+        company = tuple(face.person for face in look.faces[1:] if face.flaw not in BYSTANDING)
+        undecided = look.standing in ("disputed", "unread") and len(look.faces) == 1
+        shown = frozenset(look.people), company, len(look.faces) or len(look.people), undecided
+        for run in reversed(self._runs) if look.person else ():
+            if run.last < since or look.person in run.known:
+                break
+            run.known |= {look.person or ""}  # it was them all along
+        last = self._runs[-1] if self._runs else None
+        if (
+            last
+            and (last.known, last.company, last.faces, last.undecided) == shown
+            and not self._gone(last, at)
+        ):
+            last.last = max(at, last.last)
+        else:
+            self._runs.append(_Run(*shown, at, at))
+
+    def _is_replaced(self, look: Sighting, at: datetime) -> bool:
+        """By a face that is too far off to be recognised."""
+        if look.standing or not look.faces or self.active in look.people or not self._rules.guards:
+            return False
+        seen = (run.last for run in reversed(self._runs) if self.active in run.known)
+        return seconds_between(next(seen, at), at) > self._rules.ambiguity_window
+
+    def _gone(self, visit: _Visit | _Run, at: datetime) -> bool:
         return seconds_between(visit.last, at) >= self._rules.absence
 
 

@@ -7,16 +7,23 @@ from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.policy_state import PolicyState
 from flashbulb.capture.signals import SignalReader
+from flashbulb.capture.talk import Talk
 from flashbulb.config import POLICIES, Config
 from flashbulb.records import Decision, Kind
+from flashbulb.selection.adaptive import Adaptive
 from flashbulb.selection.affect import PadArousal
 from flashbulb.selection.base import Policy, Signals, Verdict, judges
 from flashbulb.selection.choice import built_in_policy
-from flashbulb.selection.speech import intent
+from flashbulb.selection.controls import Random, Timer
+from flashbulb.selection.speech import intent, news_in
 from flashbulb.store.base import Record
 from flashbulb.store.failover import Failover
 
 log = logging.getLogger(__name__)
+
+_ASKS = "the words ask for a memory, and storing them would make a false one"
+_SMALL_TALK, _REPEAT = "it is small talk", "a repeat: the same was stored shortly before this"
+BESIDE = "the agent said it beside a turn that is kept"
 
 _LABELS_WARNED_OF = 100
 
@@ -29,6 +36,8 @@ class Choice:
     facts: Record = field(default_factory=dict)
     """For the scene's record."""
     signals: Signals | None = None
+    pictured: bool = True
+    """False if only its words are worth keeping."""
 
 
 class Selector:
@@ -56,8 +65,14 @@ class Selector:
         """Theirs, else the named one. With neither, `adaptive` takes what the preset's cannot."""
         if chosen := self._built_in.get(condition or "", self._named):
             return chosen
-        ours = kind == "words" or (kind == "frame" and self._rules.judge_frames)
-        return self._built_in["adaptive" if ours else self._rules.policy]
+        if kind == "frame":
+            return self._built_in["adaptive" if self._rules.judge_frames else "pad_arousal"]
+        return self._built_in["adaptive" if kind == "words" else self._rules.policy]
+
+    def stores_words(self, turn: Moment, condition: str | None) -> bool:
+        """Whether its words are a memory by themselves. A study's controls go by frames alone."""
+        control = isinstance(self.policy(condition, turn.kind), Timer | Random)
+        return bool(turn.words) and self._rules.words_alone and not control
 
     def judges_frames(self, condition: str | None) -> bool:
         return judges(self.policy(condition, "frame"), "frame")
@@ -67,42 +82,54 @@ class Selector:
         by_weight = isinstance(self.policy(condition, "affect"), PadArousal)
         return by_weight and not self._store.has_scenes(person)
 
-    def refusal(self, turn: Moment) -> str | None:
+    def refusal(self, turn: Moment, condition: str | None) -> str | None:
         """Why this turn can never store, whoever it belongs to and whatever it scores."""
         if turn.affect and turn.affect.suppress_storage:
             return "suppress_storage is set on this turn"
-        if self._guards(turn) and intent(turn.words) == "recall":
-            return "the words ask for a memory, and storing them would make a false one"
-        return None
+        if turn.speaker or not self._guards(turn) or intent(turn.words) != "recall":
+            return None
+        return None if self.stores_words(turn, condition) and news_in(turn.words) else _ASKS
 
     def requested(self, turn: Moment) -> bool:
-        return self._rules.keep_on_request and intent(turn.words) == "keep"
+        return self._rules.keep_on_request and not turn.speaker and intent(turn.words) == "keep"
 
     def choose(
-        self, moment: Moment, condition: str | None, signals: Signals, *, counts: bool = True
+        self,
+        moment: Moment,
+        condition: str | None,
+        signals: Signals,
+        talk: Talk | None = None,
+        *,
+        counts: bool = True,
     ) -> Choice:
-        """A moment that `counts` teaches the policy."""
-        kind, person = moment.kind, moment.person
-        policy = self.policy(condition, kind)
-        refusal, requested = self.refusal(moment), self.requested(moment)
-        guarded = kind != "frame" and self._guards(moment)
-        repeat = bool(person and guarded and self._cooldowns.is_repeat(person, signals))
-        verdict = Verdict(False, 0.0, f"the {policy.name} policy does not judge {kind}")
-        if scored := judges(policy, kind):
+        """`talk` is given if its words may be stored alone. If it `counts`, the policy learns."""
+        if moment.speaker:
+            return self._agents(moment, talk)
+        policy = self.policy(condition, moment.kind)
+        ruling, repeat = (
+            self._ruling(moment, condition, talk),
+            self._is_repeat(moment, signals, talk),
+        )
+        verdict = Verdict(False, 0.0, f"the {policy.name} policy does not judge {moment.kind}")
+        if scored := judges(policy, moment.kind):
             self._warn_if_unknown(policy, signals.label)
-            counts = counts and not (refusal or requested or repeat)
-            verdict = self._state.ask(policy, person, signals, counts=counts)
+            counts = counts and not (ruling or repeat)
+            verdict = self._state.ask(policy, moment.person, signals, counts=counts)
         forced = isinstance(policy, PadArousal) and not signals.has_scenes
         decision = _decision(moment, policy, signals, verdict)
         decision = replace(decision, by_policy=scored and not (repeat or forced))
-        if refusal:
-            decision = overruled(decision, False, refusal)
-        elif requested:
-            decision = overruled(decision, True, "they asked for this to be remembered")
-        elif decision.kept and repeat:
-            reason = f"a repeat: the same was stored within {self._rules.cooldown:g} s of this"
-            decision = overruled(decision, False, reason)
-        return Choice(decision, {**verdict.facts, **self._feelings(moment, signals)}, signals)
+        facts = {**verdict.facts, **self._feelings(moment, signals)}
+        if ruling:
+            return Choice(overruled(decision, *ruling), facts, signals)
+        if not decision.kept and talk and (why := self._worth_as_words(talk, policy, condition)):
+            if not (repeat := repeat or (self._guards(moment) and talk.is_repeat(None))):
+                kept = replace(overruled(decision, True, why), passed_over=decision.by_policy)
+                facts |= {"essential": talk.is_essential or None}
+                return Choice(kept, facts, signals, pictured=False)
+            decision = replace(decision, kept=True)
+        if decision.kept and repeat:
+            decision = overruled(decision, False, _REPEAT)
+        return Choice(decision, facts, signals)
 
     def skip(
         self, turn: Moment, condition: str | None, reason: str, *, pending: bool = False
@@ -115,6 +142,55 @@ class Selector:
     def unscored(self, view: Moment, condition: str | None, reason: str) -> Decision:
         name = self.policy(condition, "frame").name
         return Decision(view.person, view.at, False, reason, policy=name, source=view.source)
+
+    def _ruling(
+        self, turn: Moment, condition: str | None, talk: Talk | None
+    ) -> tuple[bool, str] | None:
+        """Whether it is kept and why, if that does not depend on its score."""
+        if refusal := self.refusal(turn, condition):
+            return False, refusal
+        if self.requested(turn):
+            return True, "they asked for this to be remembered"
+        if talk and self._guards(turn) and intent(turn.words) == "recall" and talk.is_small_talk:
+            return False, _ASKS
+        if talk and self._rules.keep_talk:
+            if talk.reading.shows:
+                return True, "they showed something"
+            if turn.affect is None and talk.is_small_talk:
+                return False, _SMALL_TALK
+        return None
+
+    def _worth_as_words(self, talk: Talk, policy: Policy, condition: str | None) -> str | None:
+        """Why a turn that the policy let go is kept all the same, if it is."""
+        ours = isinstance(policy, Adaptive) or not (self._named or condition)
+        if self._rules.keep_essentials and ours and talk.is_essential:
+            return "it would hurt to lose, so its words are kept whatever they score"
+        if self._rules.keep_talk and not talk.is_small_talk:
+            return "its words are kept, as all but small talk are"
+        return None
+
+    def _agents(self, turn: Moment, talk: Talk | None) -> Choice:
+        """No policy is asked about the agent's own words, and they get no picture."""
+        kept, reason = False, "the agent's words are kept only beside a turn that is kept"
+        if talk is None:
+            reason = "under these rules, nothing is stored without a picture"
+        elif not self._rules.keep_talk:
+            if any(s and s.kept and not s.turn.speaker for s in (talk.before, talk.after)):
+                kept, reason = True, BESIDE
+        elif talk.is_small_talk or talk.is_repeat(None):
+            reason = _SMALL_TALK if talk.is_small_talk else _REPEAT
+        else:
+            kept, reason = True, "the agent said it, and it is no small talk"
+        decision = Decision(turn.person, turn.at, kept, reason, source=turn.source, kind="words")
+        return Choice(decision, pictured=False)
+
+    def _is_repeat(self, turn: Moment, signals: Signals, talk: Talk | None) -> bool:
+        if not (turn.person and turn.kind != "frame" and self._guards(turn)):
+            return False
+        if talk and talk.question:  # "Yes." is news each time
+            return False
+        lately = talk is not None and talk.is_repeat(signals.label if turn.affect else None)
+        return lately or self._cooldowns.is_repeat(turn.person, signals)
 
     def _guards(self, turn: Moment) -> bool:
         """Nadine's presets have none, but Nadine has no `hear` either."""

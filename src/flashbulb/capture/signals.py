@@ -22,6 +22,7 @@ from flashbulb.records import EXPRESSIONS, Scene
 from flashbulb.selection.affect import scored_pair
 from flashbulb.selection.base import Policy, Signals, reads
 from flashbulb.selection.disclosure import Disclosure
+from flashbulb.selection.reading import Reader, Reading
 from flashbulb.store.failover import Failover
 from flashbulb.text import first_line
 
@@ -40,6 +41,9 @@ class SignalReader:
     store: Failover
 
     def __post_init__(self) -> None:
+        self._reader = Reader(
+            self.models.sentence_encoder.name, self.models.sentence_encoder.encode
+        )
         self._warned: set[str] = set()
         self._lock = threading.Lock()
         self._disclosure: Disclosure | None = None
@@ -62,7 +66,12 @@ class SignalReader:
         """Only those that the policy reads. A frame comes with its `camera`."""
         person, picture = moment.person, moment.picture
         expression = novelty = None
-        if disclosure is None and moment.words and reads(policy, "disclosure"):
+        if (
+            disclosure is None
+            and moment.words
+            and not moment.speaker
+            and reads(policy, "disclosure")
+        ):
             disclosure = self._disclosed(moment, moment.words)
         if moment.kind == "frame" and person and picture and camera:
             if reads(policy, "expression"):
@@ -80,6 +89,13 @@ class SignalReader:
             kind=moment.kind,
             at=moment.at,
         )
+
+    def reading(self, words: str) -> Reading:
+        try:
+            return self._reader.read(words)
+        except ModelError as error:  # a turn with an affect needs no model, and must not be lost
+            self.warn_once("Turns are told apart by their wording alone", error)
+            return Reader(None, self.models.sentence_encoder.encode).read(words)
 
     def expression(self, person: str, picture: Picture) -> dict[str, float] | None:
         """The model's eight probabilities. None if their face cannot be read."""
@@ -123,7 +139,8 @@ class SignalReader:
         """What is new is judged by their stored scenes alone."""
         scenes = self.store.scenes(turn.person) if turn.person else ()
         end = bisect_left(scenes, turn.at, key=lambda scene: scene.at)
-        kept = [self._stems_of(s) for s in scenes[max(0, end - _COMPARED) : end] if s.utterance]
+        earlier = scenes[max(0, end - _COMPARED) : end]
+        kept = [self._stems_of(s) for s in earlier if s.utterance and not s.speaker]
         return round(self.prepare().of(words, set(stems(words)), kept), 5)
 
     def _stems_of(self, scene: Scene) -> frozenset[str]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from flashbulb.capture.conversation import RecentTurns
 from flashbulb.capture.frames import RecentFrames
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.presence import Presence
+from flashbulb.capture.visits import OpenVisits
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
 from flashbulb.records import Sighting
@@ -17,17 +19,23 @@ from flashbulb.times import seconds_between
 JITTER = 1.0
 """Seconds by which frames from several threads may be out of order. More is a clock step."""
 
-Need = Literal["face", "frame", "check"]
+_MOST_WAITING = 256
+
+Need = Literal["face", "frame", "check", "picture"]
 
 
 @dataclass(eq=False)
 class Waiting:
-    """A turn that waits: for a face to be recognised, a frame of its person, or Nadine's timer."""
+    """A turn that waits: for a face to be recognised, a frame of its person, or Nadine's timer.
+
+    One that needs a `picture` is stored already, as `scene_id`, and holds no words here.
+    """
 
     moment: Moment
     need: Need
     disclosure: float | None = None
     """As it was when the turn was found worth keeping."""
+    scene_id: str | None = None
     anyones: bool = False
     """Whether the check of whoever is in view takes it. Its words stay those of its person."""
 
@@ -56,12 +64,14 @@ class Camera:
     """The frame that came last, for each person in it."""
     measured: Moment | None = None
     """The last frame whose novelty was measured."""
+    still: bool = False
+    """Whether its last frame was a photo."""
     greeted: bool = False
     """Whether the active person's first meeting has been seen to."""
 
 
 class Timeline:
-    def __init__(self, config: Config, tracker: Callable[[], Tracker]) -> None:
+    def __init__(self, config: Config, place: str, tracker: Callable[[], Tracker]) -> None:
         self._rules = config.selective_memory
         self._tracker = tracker
         self._timers: dict[tuple[str, str], datetime] = {}
@@ -69,6 +79,8 @@ class Timeline:
         self.cameras: dict[str, Camera] = {}
         self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
         self.waiting: list[Waiting] = []
+        self.turns = RecentTurns()
+        self.visits = OpenVisits(place, self._rules.absence)
         self.clearances: dict[str, Clearance] = {}
         self.hushed_at: datetime | None = None
         """The last frame of a pause, or whose nearest face was of someone who has withdrawn."""
@@ -115,6 +127,18 @@ class Timeline:
     def waiting_for(self, need: Need) -> list[Waiting]:
         return [waiting for waiting in self.waiting if waiting.need == need]
 
+    def wait(self, waiting: Waiting) -> bool:
+        """False if there is no room, or nothing more will come."""
+        if waiting.need == "picture":  # with no camera, no frame ever ends these
+            lifetime, at = self._rules.affect_lifetime or self._rules.absence, waiting.moment.at
+            old = self.waiting_for("picture")
+            old = [w for w in old if abs(seconds_between(w.moment.at, at)) > 2 * lifetime]
+            self.waiting = [w for w in self.waiting if w not in old]
+        if self.ended or len(self.waiting_for(waiting.need)) >= _MOST_WAITING:
+            return False
+        self.waiting.append(waiting)
+        return True
+
     def due(self, timer: str, person: str, at: datetime, every: float) -> bool:
         last = self._timers.get((timer, person))
         return last is None or seconds_between(last, at) >= every
@@ -123,8 +147,9 @@ class Timeline:
         self._timers[timer, person] = at
 
     def people(self) -> list[str]:
-        """Those of whom anything is held."""
-        held = {*self.frames.people(), *(waiting.moment.person for waiting in self.waiting)}
+        """Those of whom something is held that could be stored without being cleared again."""
+        held: set[str | None] = {*self.frames.people(), *self.visits.open}
+        held |= {waiting.moment.person for waiting in self.waiting if waiting.need != "picture"}
         for camera in self.cameras.values():
             held |= {*camera.current, camera.measured.person if camera.measured else None}
         return sorted(filter(None, held))
@@ -140,8 +165,10 @@ class Timeline:
         ]
         self.waiting = [waiting for waiting in self.waiting if waiting not in theirs]
         self.frames.drop(person)
+        self.turns.drop(person)
+        self.visits.drop(person)
         for camera in self.cameras.values():
             camera.current = {} if person in camera.current else camera.current
             camera.measured = None
             camera.greeted &= person != camera.presence.active
-        return [waiting.moment for waiting in theirs if waiting.need != "check"]
+        return [waiting.moment for waiting in theirs if waiting.need in ("face", "frame")]

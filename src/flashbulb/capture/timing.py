@@ -57,6 +57,8 @@ class Timing:
         rules = self._rules
         reach = f" (an earlier one counts if it is within {rules.frame_reach:g} s of its `at`)"
         reason = "the frames ended with none of this person"
+        if not (timeline.ended or timeline.expired(turn)):
+            return "too many were waiting for a frame"
         if timeline.expired(turn):
             reason = f"expired: no frame of this person within {rules.affect_lifetime:g} s"
         return reason + (reach if self.holds_frames else "")
@@ -107,7 +109,8 @@ class NadineTiming(Timing):
         self.meets_on_enrolment = rules.first_meeting == "enrolment"
 
     def is_anyones(self, turn: Moment) -> bool:
-        return turn.person is None and not self._rules.guards and self._is_timed(turn, None)
+        loose = not (turn.person or self._rules.guards or self._selector.stores_words(turn, None))
+        return loose and self._is_timed(turn, None)
 
     def put_off(
         self, timeline: Timeline, waiting: Waiting, condition: str | None
@@ -115,13 +118,15 @@ class NadineTiming(Timing):
         turn = waiting.moment
         if not (waiting.anyones or self._is_timed(turn, condition)):
             return None
+        if self._selector.stores_words(turn, condition) and not timeline.current(turn.person or ""):
+            return None  # no check may come, and words do not wait for one
         latest = timeline.waiting_for("check")
         own = [w for w in latest if _owner(w) == _owner(waiting)]
         if self.holds_frames and own and own[0].moment.at > turn.at:
             return "a later affect has already taken its place", False
         replaced = latest if waiting.anyones else own
         timeline.waiting = [*(w for w in timeline.waiting if w not in replaced), waiting]
-        refusal = self._selector.refusal(turn)
+        refusal = self._selector.refusal(turn, condition)
         return refusal or "waiting for the next check", not refusal
 
     def picture(
@@ -155,7 +160,9 @@ class NadineTiming(Timing):
             return replace(self._selector.skip(turn, condition, reason), at=view.at)
         if turn and self.holds_frames and timeline.age(turn) < 0:
             turn = None  # its moment is still to come
-        if self.meets_by_check(person, condition) and (not turn or self._selector.refusal(turn)):
+        if self.meets_by_check(person, condition) and (
+            not turn or self._selector.refusal(turn, condition)
+        ):
             turn = replace(view, affect=Affect("neutral", 0.0, view.at))
         elif latest and turn:
             # A feeling is carried over to whoever comes next. The words stay theirs.

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from flashbulb.errors import ErasedError, FlashbulbError, StoreAwayError
 from flashbulb.people.roster import as_moment
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Scene
-from flashbulb.store.base import DECISION_LOG, Record, Store
+from flashbulb.store.base import DECISION_LOG, VISIT_LOG, Record, Store, is_words_alone
 from flashbulb.store.copying import add_entries, copy_scene
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.spool import SPOOLED_AT, Spool
@@ -71,16 +72,22 @@ class SpoolUploader:
         spool = self.spool.store
         with spool.lock(person):
             new_ids = {scene.id: self._scene(scene) for scene in self.spool.scenes.all(person)}
-            entries = spool.log(person, DECISION_LOG)
-            by_heir: dict[str | None, list[Record]] = defaultdict(list)
-            for entry in entries:
-                entry["scene_id"] = new_ids.get(entry["scene_id"]) or entry["scene_id"]
-                by_heir[self._heir(person, entry)].append(entry)
-            left = [e for heir, own in by_heir.items() if heir for e in self._log(heir, own)]
-            if not left and not spool.has_scenes(person):
+            waits = [self._entries(person, name, new_ids) for name in (DECISION_LOG, VISIT_LOG)]
+            if not any(waits) and not spool.has_scenes(person):
                 spool.purge(person)
-            elif len(left) < len(entries):
-                spool.put_log(person, DECISION_LOG, left)
+
+    def _entries(self, person: str, name: str, new_ids: Mapping[str, str | None]) -> bool:
+        """Deliver one log. Gives whether some of it has to wait."""
+        entries = self.spool.store.log(person, name)
+        by_heir: dict[str | None, list[Record]] = defaultdict(list)
+        for entry in entries:
+            if new_id := new_ids.get(entry.get("scene_id", "")):
+                entry["scene_id"] = new_id
+            by_heir[self._heir(person, entry)].append(entry)
+        left = [e for heir, own in by_heir.items() if heir for e in self._log(heir, name, own)]
+        if len(left) < len(entries):
+            self.spool.store.put_log(person, name, left)
+        return bool(left)
 
     def _scene(self, scene: Scene) -> str | None:
         """Its id in the store, if it has got there."""
@@ -103,7 +110,7 @@ class SpoolUploader:
             self.backlog.add(stored)
         return new_id
 
-    def _log(self, person: str, entries: list[Record]) -> list[Record]:
+    def _log(self, person: str, name: str, entries: list[Record]) -> list[Record]:
         """Gives those that have to wait."""
         with suppress(ErasedError), self.store.lock(person):
             wanted = [entry for entry in entries if self._is_wanted(person, entry, is_scene=False)]
@@ -111,11 +118,15 @@ class SpoolUploader:
                 return wanted
             self.store.admit(person)
             plain = ({k: v for k, v in entry.items() if k != SPOOLED_AT} for entry in wanted)
-            add_entries(self.store, person, DECISION_LOG, plain)
+            add_entries(self.store, person, name, plain)
         return []
 
     def _met_before(self, person: str, meeting: Scene) -> bool:
-        others = (scene for scene in self.scenes.all(person) if scene.id != meeting.id)
+        others = (
+            s
+            for s in self.scenes.all(person)
+            if s.id != meeting.id and not is_words_alone(s.metadata)
+        )
         return any(s.scene_type == "first_meeting" or s.at < meeting.at for s in others)
 
     def _heir(self, person: str, record: Record) -> str | None:
@@ -123,4 +134,5 @@ class SpoolUploader:
 
     def _is_wanted(self, person: str, record: Record, *, is_scene: bool) -> bool:
         moment, spooled_at = time_of(record), record[SPOOLED_AT]
-        return self.permissions.allowed_then(person, moment, spooled_at, is_scene=is_scene)
+        until = time_of({"at": record.get("until")})  # a visit has one
+        return self.permissions.allowed_then(person, moment, until, spooled_at, is_scene=is_scene)

@@ -1,6 +1,8 @@
 """Making a decision durable: its scene and its entry in the log, under one hold of the lock."""
 
 import logging
+import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,18 +12,20 @@ from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.naming import Naming, digest_of
 from flashbulb.config import Config
-from flashbulb.errors import ConsentError, ErasedError, NoSpaceError, StoreError
+from flashbulb.errors import ConsentError, NoSpaceError, StoreError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.people.bystanders import with_only
 from flashbulb.people.gallery import Gallery
 from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.records import Decision, Event, Vector
-from flashbulb.store.base import WRITER, Record
+from flashbulb.records import Decision, Event, Scene, Terms, Vector, Visit
+from flashbulb.store.base import VISIT_LOG, WORDS_ALONE, WRITER, Record, is_words_alone
 from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover, Target
+from flashbulb.store.lookup import has_pictures
 from flashbulb.store.spool import SPOOLED_AT
+from flashbulb.store.visits import as_entry
 from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
@@ -56,33 +60,27 @@ class SceneWriter:
 
     def write(self, moment: Moment, decision: Decision, facts: Record, mark: str) -> Decision:
         """Store the scene. `mark` is that of their terms on entry, which an erasure changes."""
-        person, picture, digest = moment.person, moment.picture, digest_of(moment, facts)
-        assert person and picture
-        vector = None
-        if not self.holds(moment, facts):
+        person, picture, digest = moment.person or "", moment.picture, digest_of(moment, facts)
+        new = not self.holds(moment, facts)
+        if new:
             self.permissions.space.check()
-            self._jpeg(person, picture)  # if faces cannot be masked, nothing is stored
-            vector = self._try_to_embed(person, picture)
-        record = self._record(moment, decision, facts) | {"content_hash": digest}
-        record |= {} if vector is None else {"embedding_model": self.models.embedder.name}
+        shown, parts = self._parts(person, picture, embed=new) if picture else (WORDS_ALONE, {})
+        record = self._record(moment, decision, facts) | shown | {"content_hash": digest}
 
         def commit(target: Target) -> tuple[Decision, bool]:
-            terms = self.permissions.check(person)
-            if terms.mark != mark:
-                raise ConsentError(f"Nothing is stored for {person!r}: {DROPPED} meanwhile.")
+            terms = self._check(person, mark)
             target.store.admit(person)
             made = replace(decision, condition=terms.condition)
             scene_id, held = self._naming.place(target.store, moment, digest)
             if held:
                 made = replace(made, reason=f"{made.reason}; it was stored already")
-            elif record["scene_type"] == "first_meeting" and target.store.has_scenes(person):
+            elif record["scene_type"] == "first_meeting" and has_pictures(target.store, person):
                 reason = "another process stored the first meeting"
                 made = replace(made, kept=False, reason=reason, by_policy=False)
             else:
                 whole = {"scene_id": scene_id, **record, "condition": terms.condition}
                 whole = {key: value for key, value in whole.items() if value is not None}
-                parts = {"image": self._jpeg(person, picture), "vector": vector}
-                target.store.put_scene(person, scene_id, whole | target.stamp, **parts)  # type: ignore[arg-type]
+                target.store.put_scene(person, scene_id, whole | target.stamp, **parts)
             if made.kept:
                 made = replace(made, scene=target.scene(person, scene_id))
             self.decisions.add(target, person, made)
@@ -91,10 +89,28 @@ class SceneWriter:
         # If the commit went through and its answer was lost, the delivery will find it there.
         made, new = self.store.write(person, commit)
         if new and made.scene:
-            self.events.post(Event("stored", person, moment.at, picture.source, scene=made.scene))
-            if SPOOLED_AT not in made.scene.metadata:
-                self.backlog.add(made.scene)
+            scene = made.scene
+            self.events.post(Event("stored", person, moment.at, scene.source, scene=scene))
+            self._enrich(scene)
         return made
+
+    def add_picture(self, person: str, scene_id: str, picture: Picture, mark: str) -> None:
+        """To words that were stored before their frame came. If it fails, they stay as they are."""
+
+        def commit(target: Target) -> Scene | None:
+            self._check(person, mark)
+            if not is_words_alone(record := target.store.record(person, scene_id) or {}):
+                return None
+            words = {key: value for key, value in record.items() if key not in WORDS_ALONE}
+            whole = {key: value for key, value in (words | shown).items() if value is not None}
+            target.store.put_scene(person, scene_id, {"description": ""} | whole, **parts)
+            return target.scene(person, scene_id)
+
+        with suppress(ConsentError, NoSpaceError):
+            self.permissions.space.check()
+            shown, parts = self._parts(person, picture, embed=True)
+            if scene := self.store.write(person, commit):
+                self._enrich(scene)
 
     def try_to_write(
         self, moment: Moment, decision: Decision, facts: Record, mark: str
@@ -119,30 +135,59 @@ class SceneWriter:
             if self.permissions.logs(terms := self.permissions.terms(person)):
                 self.decisions.add(target, person, replace(decision, condition=terms.condition))
 
+        self._append(person, commit, "A decision")
+
+    def log_visit(self, visit: Visit, mark: str) -> None:
+        def commit(target: Target) -> None:
+            self._check(visit.person, mark)
+            self.permissions.space.check()
+            target.store.append(visit.person, VISIT_LOG, as_entry(visit) | target.stamp, math.inf)
+
+        self._append(visit.person, commit, "A visit")
+
+    def _append(self, person: str, commit: Callable[[Target], None], what: str) -> None:
         try:
-            with suppress(ErasedError, NoSpaceError):  # a scene tells of a full spool
+            with suppress(ConsentError, NoSpaceError):  # a scene tells of those
                 self.store.write(person, commit)
-        except StoreError as error:  # the decision itself stands
-            log.warning("A decision was not logged. %s", error)
+        except StoreError as error:
+            log.warning("%s was not logged. %s", what, error)
+
+    def _check(self, person: str, mark: str) -> Terms:
+        if (terms := self.permissions.check(person)).mark != mark:
+            raise ConsentError(f"Nothing is stored for {person!r}: {DROPPED} meanwhile.")
+        return terms
+
+    def _enrich(self, scene: Scene) -> None:
+        if SPOOLED_AT not in scene.metadata:
+            self.backlog.add(scene)
 
     def _record(self, moment: Moment, decision: Decision, facts: Record) -> Record:
-        picture = moment.picture
-        assert picture
         return {
             "timestamp": moment.at.astimezone(self.config.zone).isoformat(),
-            "description": "",
+            "description": "" if moment.picture else None,
             "scene_type": "moment",
             "user_message": moment.words,
+            "speaker": moment.speaker,
             **facts,
             "memorability": round(decision.memorability, 9),
             "reason": decision.reason,
             "policy": decision.policy,
-            "frame_at": picture.at.astimezone(self.config.zone).isoformat(),
-            "source": picture.source,
+            "source": moment.source,
             "robot": self.config.robot_name,
-            "flaw": picture.quality.flaw,
             "written_by": WRITER,
         }
+
+    def _parts(self, person: str, picture: Picture, *, embed: bool) -> tuple[Record, Record]:
+        """What a picture adds to a record, and its parts for the store."""
+        jpeg = self._jpeg(person, picture)  # if faces cannot be masked, it is not stored
+        vector = self._try_to_embed(person, picture) if embed else None
+        shown = {
+            "frame_at": picture.at.astimezone(self.config.zone).isoformat(),
+            "source": picture.source,
+            "flaw": picture.quality.flaw,
+            "embedding_model": None if vector is None else self.models.embedder.name,
+        }
+        return shown, {"image": jpeg, "vector": vector}
 
     def _jpeg(self, person: str, picture: Picture) -> bytes:
         """As it may be embedded and written."""

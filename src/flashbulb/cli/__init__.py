@@ -19,6 +19,7 @@ from flashbulb.cli import (
     privacy,
     scenes,
     serve,
+    turns,
     watch,
     worker,
 )
@@ -43,10 +44,13 @@ class _Commands(click.Group):
     commands=[
         demo.demo,
         watch.watch,
+        turns.hear,
+        turns.say,
         scenes.keep,
         scenes.recall,
         scenes.scenes,
         scenes.why,
+        people.visits,
         people.enrol,
         people.identify,
         people.people,
@@ -70,7 +74,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="flashbulb")
 def cli() -> None:
-    """A selective memory of what a robot or an agent saw. Start with `flashbulb demo`."""
+    """A selective memory of what a robot or an agent saw and heard. Start with `flashbulb demo`."""
 
 
 def main() -> None:

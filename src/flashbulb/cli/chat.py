@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -13,7 +14,7 @@ from flashbulb.cli.lines import scene_line
 from flashbulb.cli.live import own_camera
 from flashbulb.cli.output import note, plain, say
 from flashbulb.cli.progress import finish_captions
-from flashbulb.config import load_config
+from flashbulb.config import as_companion, load_config
 from flashbulb.errors import FlashbulbError
 from flashbulb.ids import person_id
 from flashbulb.memory import SelectiveMemory
@@ -23,7 +24,7 @@ from flashbulb.soul.llm import LanguageModel
 from flashbulb.soul.scenes import RECALLED, appraise_turn
 
 _PERSONA = (
-    "You are a warm companion with a camera and a selective memory. Answer in a sentence or two. "
+    "You are a warm companion with a memory. Answer in a sentence or two. "
     "Speak only of the memories that you are given, and say so when you have none."
 )
 
@@ -53,13 +54,12 @@ def chat(
     """Talk with a companion that keeps and recalls your moments. End with Ctrl-D."""
     person = person_id(person)
     loaded = load_config(config, {"chat_endpoint.url": endpoint, "chat_endpoint.model": model})
+    loaded = as_companion(loaded)
     speaker = LanguageModel(loaded.chat_endpoint)
     name = asyncio.run(speaker.name())
     with SelectiveMemory(config=loaded, captions=not no_captions, live=True, **settings) as memory:
-        memory.prepare()
+        memory.prepare(pictures=bool(camera))
         memory.subscribe(lambda event: _say_kept(event, memory))
-        if not camera:
-            note("With no --camera, old moments are recalled and no new ones are kept.")
         note(f"Talking with {name}. End with Ctrl-D.")
 
         def see(frame: Frame) -> None:
@@ -67,14 +67,14 @@ def chat(
             memory.see(frame.image, person=person, at=frame.at)
 
         with own_camera(memory, camera, see) if camera else nullcontext():
-            answered = _converse(memory, speaker, person, bool(camera), not no_appraisal)
+            answered = _converse(memory, speaker, person, not no_appraisal)
         finish_captions(memory)
     if not answered:
         raise FlashbulbError("No turn was answered. The errors above give the cause.")
 
 
 def _converse(
-    memory: SelectiveMemory, speaker: LanguageModel, person: str, sees: bool, appraises: bool
+    memory: SelectiveMemory, speaker: LanguageModel, person: str, appraises: bool
 ) -> bool:
     """False if every turn failed."""
 
@@ -88,14 +88,17 @@ def _converse(
         appraiser = None
         try:
             working_memory = await speaker.reply(working_memory)
+            reply = working_memory[-1].text, datetime.now(UTC)
             appraiser = speaker if appraises else None
         except FlashbulbError:
             say()  # the end of a line that was cut short
             raise
         finally:  # a reply that fails must not cost them their moment
-            decision = await appraise_turn(appraiser) if sees else None
+            decision = await appraise_turn(appraiser)
             if decision and not decision.kept:
                 say(f"  not kept{' yet' if decision.pending else ''}: {decision.reason}")
+        if reply[0].strip():
+            await asyncio.to_thread(memory.say, reply[0], person=person, at=reply[1])
         return working_memory
 
     limit = 4 * memory.config.chat_endpoint.timeout + 600  # a first recall may fetch a model

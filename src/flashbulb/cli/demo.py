@@ -13,12 +13,12 @@ from flashbulb.cli.output import say, say_json
 from flashbulb.cli.serve import serve_until_stopped
 from flashbulb.cli.summary import summary_line
 from flashbulb.cli.watch import watch_file
-from flashbulb.config import Config, load_config
+from flashbulb.config import Config, as_companion, load_config
 from flashbulb.demo.recording import photo_path, record
-from flashbulb.demo.story import QUESTIONS, VISITS, Visit
+from flashbulb.demo.story import QUESTIONS, TALK, VISITS, Visit
 from flashbulb.errors import InputError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.records import Event, Recollection
+from flashbulb.records import AGENT, Event, Recollection
 from flashbulb.soul import Params, Perception, Soul, WorkingMemory
 from flashbulb.times import seconds_between
 
@@ -42,7 +42,7 @@ def demo(
     """Watch two made-up visits, then ask about them. Your own store is not touched."""
     if store and store.exists() and (not store.is_dir() or any(store.iterdir())):
         raise InputError(f"{store} is not empty. Give the demo a new folder.")
-    loaded = load_config(config or Config(), options.address_flags(host, port))
+    loaded = as_companion(load_config(config or Config(), options.address_flags(host, port)))
     with (
         tempfile.TemporaryDirectory(prefix="flashbulb-demo-") as scratch,
         SelectiveMemory(store or Path(scratch, "store"), config=loaded) as memory,
@@ -68,6 +68,7 @@ def _tell(memory: SelectiveMemory, scratch: Path, as_json: bool) -> None:
         _watch(memory, visit, *files, quiet=as_json)
         for visit, files in zip(VISITS, recordings, strict=True)
     ]
+    _talk(memory, quiet=as_json)
     answers = [memory.recall(person, question, limit=1) for person, question in QUESTIONS]
     mind = asyncio.run(_perceive(memory, *QUESTIONS[0]))
     if as_json:
@@ -117,6 +118,17 @@ def _watch(memory: SelectiveMemory, visit: Visit, video: Path, affect: Path, qui
     return summary
 
 
+def _talk(memory: SelectiveMemory, quiet: bool) -> None:
+    start, person = datetime.now(UTC) - timedelta(minutes=5), VISITS[-1].person
+    lines = [f"Later the {person} talks from the next room, with no camera:"]
+    for number, (speaker, words) in enumerate(TALK):
+        take = memory.say if speaker == AGENT else memory.hear
+        kept = take(words, person=person, at=start + timedelta(seconds=10 * number)).kept
+        lines.append(f'  {"kept" if kept else "skipped":7}  {speaker}: "{words}"')
+    for line in () if quiet else (*lines, ""):
+        say(line)
+
+
 async def _perceive(memory: SelectiveMemory, person: str, question: str) -> WorkingMemory:
     async def listen(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
         return working_memory
@@ -128,7 +140,12 @@ async def _perceive(memory: SelectiveMemory, person: str, question: str) -> Work
 
 def _say_answer(hits: list[Recollection]) -> None:
     for hit in hits:
-        say(f"  {hit.confidence:4.0%}  saw: {hit.scene.description or '(no caption)'}")
-        say(f'        heard: "{hit.scene.utterance}"')
+        scene, lines = hit.scene, []
+        if scene.has_picture:
+            lines.append(f"saw: {scene.description or '(no caption)'}")
+        if scene.utterance:
+            lines.append(f'{"I said" if scene.speaker else "heard"}: "{scene.utterance}"')
+        for number, line in enumerate(lines):
+            say(f"  {'' if number else f'{hit.confidence:.0%}':>4}  {line}")
     if not hits:
         say("        I do not remember that.")

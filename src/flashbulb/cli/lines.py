@@ -17,7 +17,7 @@ def scene_line(scene: Scene, zone: tzinfo) -> str:
     if scene.emotion_label not in (None, "neutral") and scene.intensity is not None:
         parts.append(f"{scene.emotion_label} {scene.intensity:.2f}")
     if scene.utterance:
-        parts.append(f'"{scene.utterance}"')
+        parts.append(f'{scene.speaker + ": " if scene.speaker else ""}"{scene.utterance}"')
     return "  ".join(parts)
 
 
@@ -25,8 +25,11 @@ def say_scene(scene: Scene, zone: tzinfo, lead: str = "") -> None:
     absent = "(no caption yet)" if scene.has_picture else "(too dark to caption)"
     indent = " " * (len(lead) or 4)
     say(lead + scene_line(scene, zone))
-    say(indent + (scene.description or absent))
-    say(indent + str(scene.image_path))
+    if scene.image_path:
+        say(indent + (scene.description or absent))
+        say(indent + str(scene.image_path))
+    elif scene.description:
+        say(indent + scene.description)
 
 
 def say_recollections(hits: list[Recollection], zone: tzinfo) -> None:

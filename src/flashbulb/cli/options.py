@@ -44,14 +44,16 @@ store_option = click.option(
 )
 
 
-def files_argument(name: str, metavar: str) -> Callable[[_Command], _Command]:
+def files_argument(
+    name: str, metavar: str, *, required: bool = True
+) -> Callable[[_Command], _Command]:
     """A pattern such as `*.jpg` is expanded here where the shell has not, as on Windows."""
 
     def expanded(context: click.Context, parameter: click.Parameter, given: list[str]) -> list[str]:
         found = (([] if os.path.lexists(one) else sorted(glob(one))) or [one] for one in given)  # noqa: PTH207
         return [file for files in found for file in files]
 
-    return click.argument(name, metavar=metavar, nargs=-1, required=True, callback=expanded)
+    return click.argument(name, metavar=metavar, nargs=-1, required=required, callback=expanded)
 
 
 def common_options(command: _Command) -> _Command:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from flashbulb.cli import options
-from flashbulb.cli.lines import say_scene
+from flashbulb.cli.lines import clock, say_scene
 from flashbulb.cli.output import fail_with, note, say, say_json
 from flashbulb.cli.progress import finish_captions
 from flashbulb.errors import InputError
@@ -146,3 +146,25 @@ def _say_profiles(profiles: list[Profile], as_json: bool, *, single: bool = Fals
         terms = {"consent": profile.consent, "condition": profile.condition}
         held += "".join(f", {key} {value}" for key, value in terms.items() if value)
         say(f"{profile.id}{name}: {held}")
+
+
+@click.command()
+@click.argument("person", required=False)
+@click.option("--since", metavar="TIME", help="Only visits from then on.")
+@click.option("--until", metavar="TIME", help="Only visits up to then. A date includes that day.")
+@options.common_options
+def visits(
+    person: str | None, since: str | None, until: str | None, as_json: bool, **settings: Any
+) -> None:
+    """List when and where PERSON, or anyone, was seen. The preset `companion` records that."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        zone = memory.config.zone
+        found = memory.visits(person, **options.period(since, until, zone))
+    if as_json:
+        say_json(found)
+        return
+    for visit in found:
+        say(
+            f"{clock(visit.start, zone)} to {clock(visit.end, zone)}  {visit.person}  {visit.place}"
+        )
+    note(f"{counted(len(found), 'visit')}.")

@@ -69,6 +69,7 @@ def _lines(receipt: Receipt, memory: SelectiveMemory) -> list[str]:
         "logged decision": receipt.decisions,
         "expression sample": receipt.expressions,
         "logged question": receipt.recalls,
+        "visit": receipt.visits,
         "file": receipt.other_files,
     }
     parts = [counted(n, noun) for noun, n in amounts.items() if n or noun == "scene"]

@@ -18,33 +18,41 @@ from flashbulb.text import counted
 
 @click.command()
 @click.argument("person")
-@options.files_argument("images", "IMAGE...")
+@options.files_argument("images", "[IMAGE]...", required=False)
 @click.option("--utterance", metavar="TEXT", help="What was said.")
+@click.option("--speaker", metavar="NAME", help="Who said it, if not PERSON: agent, or a name.")
 @click.option("--at", metavar="TIME", help="When it happened. Default: now.")
 @options.no_captions_option
 @options.embedder_option
 @options.common_options
 def keep(
     person: str,
-    images: list[str],
+    images: list[str | None],
     utterance: str | None,
+    speaker: str | None,
     at: str | None,
     no_captions: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Store photos for PERSON, without asking a policy."""
+    """Store photos, words, or both for PERSON, without asking a policy."""
+    if not (images or utterance):
+        raise click.UsageError("Give an IMAGE, --utterance, or both.")
     person = person_id(person)
     kept, failures = set(), []
     with SelectiveMemory(captions=not no_captions, **settings) as memory:
         moment = options.time_argument(at, "--at", memory.config.zone)
-        memory.prepare()
-        for image in images:
+        if images:
+            memory.prepare()
+        for image in images or [None]:
             try:
-                kept.add(memory.keep(person, image, utterance=utterance, at=moment).id)
+                kept.add(
+                    memory.keep(person, image, utterance=utterance, speaker=speaker, at=moment).id
+                )
             except InputError as error:  # one bad file does not hold up the others
                 failures.append(error)
-        finish_captions(memory)
+        if images:
+            finish_captions(memory)
         stored = [scene for scene in memory.scenes(person, or_spooled=True) if scene.id in kept]
     if as_json:
         say_json(stored)

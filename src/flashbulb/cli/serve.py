@@ -19,6 +19,7 @@ from flashbulb.memory import SelectiveMemory
 
 @click.command()
 @options.address_options
+@options.preset_option
 @options.no_captions_option
 @options.embedder_option
 @options.faces_option
@@ -38,7 +39,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
     from flashbulb.serve.http import Server
 
     server = Server(memory)
-    memory.prepare()
+    memory.prepare(pictures=False)  # its clients may never send one
     memory.start()
     with stop_on_signal() as stop, server:
         note(f"The page is at {server.url} and the API at {server.url}/docs. Stop with Ctrl-C.")
@@ -53,6 +54,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
 @click.option("--person", metavar="ID", help="Confine every tool to this person.")
 @click.option("--allow-forget", is_flag=True, help="Offer the tools that erase.")
 @options.camera_option
+@options.preset_option
 @options.no_captions_option
 @options.embedder_option
 @options.store_option
@@ -60,7 +62,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
 def mcp(
     person: str | None, allow_forget: bool, camera: str | None, no_captions: bool, **settings: Any
 ) -> None:
-    """Be an MCP server on standard input and output, with tools to recall, list, keep and feel."""
+    """Be an MCP server on standard input and output, with tools to recall, list, keep and hear."""
     if find_spec("mcp") is None:
         raise ConfigError(f"The MCP library is missing. To get it, {install_hint('mcp')}.")
     from flashbulb.serve.mcp import mcp_server

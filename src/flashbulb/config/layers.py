@@ -75,6 +75,12 @@ def load_config(
     return loaded
 
 
+def as_companion(config: Config) -> Config:
+    """For a conversation: the preset `companion`, unless the user's settings name or imply one."""
+    chosen = "preset" in config._given or config._nadine_file
+    return config if chosen else load_config(config, {"preset": "companion"})
+
+
 def with_model_defaults(config: Config, defaults: Mapping[str, Any]) -> Config:
     """The settings with the models' own defaults laid under the rules that the user set."""
     rules, given = config.selective_memory, config.given_rules()

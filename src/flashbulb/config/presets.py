@@ -9,6 +9,7 @@ NADINE_EMBEDDER = "openai/clip-vit-base-patch32"
 
 PRESETS: Mapping[str, Layer] = {
     "default": {},
+    "companion": {"policy": "adaptive", "keep_talk": True, "visits": True},
     "nadine": {
         "trigger": "interval",
         "frame": "current",
@@ -17,6 +18,7 @@ PRESETS: Mapping[str, Layer] = {
         "first_meeting": "check",
         "scene_ids": "time",
         "guards": False,
+        "words_alone": False,
     },
     "nadine-hybrid": {
         "policy": "intensity",
@@ -26,6 +28,7 @@ PRESETS: Mapping[str, Layer] = {
         "affect_spent": "evaluated",
         "first_meeting": "enrolment",
         "guards": False,
+        "words_alone": False,
     },
 }
 

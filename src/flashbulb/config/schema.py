@@ -98,6 +98,16 @@ class Rules(Section):
     """Skip repeats, turns that ask for a memory, and affect with two possible owners."""
     keep_on_request: bool = True
     """Keep a moment whatever its score when someone says "remember this"."""
+    words_alone: bool = True
+    """Store words that are kept at once, with no picture if there is no frame of that person."""
+    keep_essentials: bool = True
+    """Keep allergies, medicines, appointments, where things are and what has changed, as words."""
+    keep_talk: bool = False
+    """Keep the words of both sides, small talk aside, and a picture of whatever is shown."""
+    repeat_window: Seconds = 1800.0
+    """The same words again within this long are a repeat."""
+    visits: bool = False
+    """Record who was seen, where, and from when to when."""
     ambiguity_window: Seconds = 1.0
     """An affect that names nobody is ambiguous if a second person was seen this close to it."""
     absence: Seconds = 30.0
@@ -193,7 +203,7 @@ class Limits(Section):
 class Config(Section):
     """All settings. `Config(preset="nadine", selective_memory={"cooldown": 5})` makes some."""
 
-    preset: Literal["default", "nadine", "nadine-hybrid"] = "default"
+    preset: Literal["default", "companion", "nadine", "nadine-hybrid"] = "default"
     """The rules to start from."""
     store: str | None = Field(default=None, repr=False)
     """A folder, or a `postgresql://` URL. Unset, it is in the user's data folder."""
@@ -203,6 +213,8 @@ class Config(Section):
     """The zone of times that name none, such as `Europe/Zurich`. Unset, it is the system's."""
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     """The most cores that the process's libraries use together. Unset, each takes what it likes."""
+    places: dict[str, list[str]] = Field(default={})
+    """Which sources share a room, as `kitchen: [camera, microphone]`. With one camera, all do."""
     selective_memory: Rules = Rules()
     faces: Faces = Faces()
     emotion_sampler: EmotionSampler = EmotionSampler()
@@ -261,6 +273,14 @@ class Config(Section):
             return name and ZoneInfo(name).key
         except (LookupError, ValueError, OSError):
             raise ValueError("Input should be a zone name such as Europe/Zurich") from None
+
+    @field_validator("places")
+    @classmethod
+    def _each_in_one(cls, places: dict[str, list[str]]) -> dict[str, list[str]]:
+        sources = [source for place, own in places.items() for source in {place, *own}]
+        if twice := next((source for source in sources if sources.count(source) > 1), None):
+            raise ValueError(f"Input should have {twice[:80]!r} in one place only")
+        return places
 
     @property
     def names_a_policy(self) -> bool:

@@ -23,9 +23,14 @@ VISITS = (
         "astronaut",
         (
             Turn("coffee", "neutral", 0.4, "Just a moment, I am nearly done."),
-            Turn("rocket", "joy", 0.9, "They picked me for the next mission!"),
-            Turn(None, "joy", 0.9, "They picked me for the next mission!"),
-            Turn("cat", "sadness", 0.8, "I will miss her so much while I am away."),
+            Turn("rocket", "joy", 0.9, "Look at this! They picked me for the next mission!"),
+            Turn(None, "neutral", 0.1, "I take my tablets at eight every evening."),
+            Turn(
+                "cat",
+                "sadness",
+                0.8,
+                "And this is Chelsea. I will miss her so much while I am away.",
+            ),
             Turn(None, "joy", 0.7, "Do you remember my trip to Paris?"),
         ),
     ),
@@ -38,11 +43,23 @@ VISITS = (
     ),
 )
 
+TALK = (
+    ("agent", "Good evening!"),
+    ("admiral", "Hello again, how are you?"),
+    ("agent", "Very well. Where did you grow up?"),
+    ("admiral", "New York."),
+    ("agent", "For your stiff knee, try a short walk after lunch."),
+    ("admiral", "Thanks, good night."),
+)
+"""Later, with no camera."""
+
 QUESTIONS = (
     ("astronaut", "Do you remember the cat I showed you?"),
     ("astronaut", "Remember when I told you about the mission?"),
     ("astronaut", "Do you remember my trip to Paris?"),
     ("admiral", "What did I get for my retirement?"),
+    ("admiral", "Where did I grow up?"),
+    ("admiral", "What did you suggest for my knee?"),
     ("admiral", "When did we first meet?"),
     ("admiral", "Do you remember the cat I showed you?"),
 )

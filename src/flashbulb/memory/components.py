@@ -108,6 +108,7 @@ class Components:
             signals,
             selector,
             writer,
+            store,
             cooldowns,
             events,
         )
@@ -134,6 +135,11 @@ class Components:
         """Settle what is pending, and let go of what is held."""
         self.pipeline.finish()
         self.policy_state.clear()
+
+    def log_visits(self) -> None:
+        """Before they are read, or are cut short by a change of terms."""
+        for timeline in self.places.all():
+            self.pipeline.log_visits(timeline)
 
     def trouble(self) -> str | None:
         """Why scenes are not reaching the store."""

@@ -22,6 +22,7 @@ from flashbulb.models.choice import Models, prepare
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
+    AGENT,
     DEFAULT_SOURCE,
     Affect,
     Decision,
@@ -54,7 +55,7 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
             `FLASHBULB_STORE`, the setting, or the user's data folder.
         config: A settings file or a `Config`; by default `FLASHBULB_CONFIG`. The environment and
             these keywords override it.
-        preset: `default`, `nadine` or `nadine-hybrid`.
+        preset: `default`, `companion`, `nadine` or `nadine-hybrid`.
         policy: `pad_arousal`, `intensity`, `vision`, `adaptive`, `timer`, `random`, or a `Policy`.
         captions: False stores scenes with no caption. A later run with captions adds them.
         embedder: `siglip`, a checkpoint's name or folder, or an `Embedder` of your own.
@@ -210,32 +211,53 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
     ) -> Decision:
         """`feel`, for callers who have words and no emotion system. `at` is when they were said.
 
-        Unless a policy is named, `adaptive` judges them by how much they disclose.
+        Unless a policy is named, `adaptive` judges them by how much they disclose. Words that are
+        kept are stored at once, with no picture if there is no frame of that person.
         """
-        if not (words := tidy(utterance, "utterance")):
-            raise InputError("The utterance is empty. Pass what the person said.")
-        person = None if person is None else person_id(person)
-        heard = Moment(person, to_utc(at, self._parts.zone), str(source), words)
-        self._parts.start_writing()
-        return self._parts.pipeline.turn(heard)
+        return self._turn(utterance, None, person, at, source)
+
+    def say(
+        self,
+        text: str,
+        *,
+        person: str | None = None,
+        at: datetime | None = None,
+        source: str = DEFAULT_SOURCE,
+    ) -> Decision:
+        """Take in what the agent said to that person, or to whoever is there.
+
+        Outside the preset `companion`, it is stored only beside a turn of theirs that is kept.
+        """
+        return self._turn(text, AGENT, person, at, source)
 
     def keep(
         self,
         person: str,
-        image: ImageLike,
+        image: ImageLike | None = None,
         *,
         utterance: str | None = None,
+        speaker: str | None = None,
         description: str | None = None,
         at: datetime | None = None,
         bgr: bool = False,
     ) -> Scene:
-        """Store a picture without asking a policy. A `description` stands in for the caption."""
-        person = person_id(person)
+        """Store a picture, words, or both, without asking a policy.
+
+        The `speaker` is `"agent"` or a third party's name, if it was not the person. A
+        `description` stands in for the caption.
+        """
+        person, speaker = person_id(person), tidy(speaker, "speaker")
         utterance, description = tidy(utterance, "utterance"), tidy(description, "description")
-        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
-        frame = Frame(pixels, to_utc(at, self._parts.zone))
+        if not utterance and (image is None or speaker):
+            lacks = "There is neither a picture nor" if image is None else "The speaker has no"
+            raise InputError(f"{lacks} words to keep. Pass an `utterance`.")
+        speaker = AGENT if speaker and speaker.casefold() == AGENT else speaker
+        when, picture = to_utc(at, self._parts.zone), None
+        if image is not None:
+            pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+            picture = Picture(Frame(pixels, when))
         self._parts.start_writing()
-        moment = Moment(person, frame.at, words=utterance, picture=Picture(frame))
+        moment = Moment(person, when, words=utterance, speaker=speaker, picture=picture)
         return self._parts.pipeline.keep(moment, description)
 
     def recall(
@@ -295,15 +317,18 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """
         return self._parts.events.subscribe(callback)
 
-    def prepare(self, *, faces: bool = False) -> None:
-        """Fetch and check the models now, so that a missing one fails here and not mid-run."""
-        if faces or self.config.privacy.masks:
+    def prepare(self, *, faces: bool = False, pictures: bool = True) -> None:
+        """Fetch and check the models now, so that a missing one fails here and not mid-run.
+
+        A program that has only words passes `pictures=False`.
+        """
+        if faces or (pictures and self.config.privacy.masks):
             prepare(self._parts.models.faces)
-        if self._rules.enabled:
+        if self._rules.enabled and pictures:
             self._parts.models.prepare()
-            if self._rules.policy == "adaptive":
-                self._parts.signals.prepare()
             self._warm = True
+        if self._rules.enabled and (self._rules.policy == "adaptive" or not pictures):
+            self._parts.signals.prepare()
 
     def start(self) -> None:
         """Begin the background work now: missing captions, and retention. Any write does so too."""
@@ -348,6 +373,16 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         traceback: TracebackType | None,
     ) -> None:
         self.close(wait=not isinstance(error, KeyboardInterrupt | SystemExit))
+
+    def _turn(
+        self, text: str, speaker: str | None, person: str | None, at: datetime | None, source: str
+    ) -> Decision:
+        if not (words := tidy(text, "utterance")):
+            raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
+        person = None if person is None else person_id(person)
+        turn = Moment(person, to_utc(at, self._parts.zone), str(source), words, speaker=speaker)
+        self._parts.start_writing()
+        return self._parts.pipeline.turn(turn)
 
     def _warm_up(self, faces: bool) -> None:
         """Load before reading the clock, or a first download would part a frame from its affect."""

@@ -9,10 +9,12 @@ from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
 from flashbulb.people.enrolment import Enrolment, Material
 from flashbulb.pictures import ImageLike, read_picture
-from flashbulb.records import DEFAULT_SOURCE, Frame, Identity, Profile, Scene
+from flashbulb.records import DEFAULT_SOURCE, Frame, Identity, Profile, Scene, Visit
+from flashbulb.store.base import VISIT_LOG
 from flashbulb.store.lookup import require
+from flashbulb.store.visits import visits_in
 from flashbulb.text import tidy
-from flashbulb.times import to_utc
+from flashbulb.times import span, to_utc
 
 
 class PeopleCalls:
@@ -65,8 +67,31 @@ class PeopleCalls:
     def active_person(
         self, *, at: datetime | None = None, source: str = DEFAULT_SOURCE
     ) -> str | None:
-        """Who was active at that source, up to a minute ago. None unless that is certain."""
+        """Whose a turn from that source would be, up to a minute ago. None unless it is certain."""
         return self._parts.pipeline.person_at(to_utc(at, self._parts.zone), str(source))
+
+    def visits(
+        self,
+        person: str | None = None,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[Visit]:
+        """Who was seen, where, and from when to when: one person's or everyone's, oldest first.
+
+        They are recorded under the preset `companion`, and are withheld as recall is.
+        """
+        parts, period = self._parts, span(since, until, self._parts.zone)
+        parts.log_visits()
+        absence = parts.config.selective_memory.absence
+        found = [
+            visit
+            for one in (self.people() if person is None else [person_id(person)])
+            if not parts.permissions.recall_bar(one)
+            for visit in visits_in(one, parts.store.log(one, VISIT_LOG), absence)
+            if period is None or (visit.start <= period[1] and visit.end >= period[0])
+        ]
+        return sorted(found, key=lambda visit: visit.start)
 
     def rename(self, person: str, name: str) -> None:
         """Change the display name. An id never changes."""

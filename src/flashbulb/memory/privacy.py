@@ -42,6 +42,7 @@ class PrivacyCalls:
         """
         parts, period = self._parts, span(since, until, self._parts.zone)
         named = None if ids is None else scene_ids(ids)
+        parts.log_visits()
         return self._erased(parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run))
 
     def terms(self, person: str) -> Terms:
@@ -70,18 +71,20 @@ class PrivacyCalls:
         """
         parts = self._parts
         parts.check_open()
+        parts.log_visits()
         terms = parts.permissions.set_consent(person_id(person), consent, to_utc(None, parts.zone))
-        parts.pipeline.review()
+        parts.pipeline.review(person_id(person))
         return terms
 
     def set_condition(self, person: str, condition: str | None) -> Terms:
         """For a study: a policy's name, `off` for no memory, or None for the settings' policy."""
         parts = self._parts
         parts.check_open()
+        parts.log_visits()
         terms = parts.permissions.set_condition(
             person_id(person), condition, to_utc(None, parts.zone)
         )
-        parts.pipeline.review()
+        parts.pipeline.review(person_id(person))
         return terms
 
     @property
@@ -90,6 +93,7 @@ class PrivacyCalls:
 
     def pause(self) -> None:
         """Stop every process on this store from storing or enrolling anyone, until `resume`."""
+        self._parts.log_visits()
         self._parts.permissions.set_paused(True)
         self._parts.pipeline.review()
 
@@ -123,6 +127,7 @@ class PrivacyCalls:
 
         With `tables_only` it holds no display name, no picture, and nobody without consent.
         """
+        self._parts.log_visits()
         exporter = self._parts.exporter(tables_only=tables_only)
         if not isinstance(path, str | os.PathLike):
             return exporter.pour(path, _whom(person))

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from flashbulb.errors import InputError, StoreError
+from flashbulb.ids import folder_name
 from flashbulb.limits import NAME_CHARACTERS
 from flashbulb.records import Profile, Scene, greeting, is_greeting
 from flashbulb.store.base import ASIDE, FACES, LOGS, PINS, WRITER, Record, Store
@@ -80,7 +81,7 @@ class Roster:
             with self._store.lock(into):
                 taken = self._store.blob(into, name) not in (None, data)
                 self._store.put_blob(
-                    into, name.replace("/", f"/{person}-") if taken else name, data
+                    into, name.replace("/", f"/{folder_name(person)}-") if taken else name, data
                 )
             self._store.remove_blob(person, name)
         self._settle_first_meeting(into)

@@ -14,7 +14,7 @@ from flashbulb.config import Config
 from flashbulb.errors import ErasedError, InputError, StoreError
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
-from flashbulb.records import Receipt
+from flashbulb.records import Receipt, Visit
 from flashbulb.store.base import (
     ASIDE,
     DECISION_LOG,
@@ -25,6 +25,7 @@ from flashbulb.store.base import (
     RECALL_LOG,
     SOULS,
     UNDER_WAY,
+    VISIT_LOG,
     Record,
     Store,
 )
@@ -32,6 +33,7 @@ from flashbulb.store.codecs import as_record
 from flashbulb.store.lookup import crops_of, drop_conversations, no_such_scene, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
+from flashbulb.store.visits import as_entry, outside, visits_in
 from flashbulb.times import time_of
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,8 @@ class Extent:
     ids: frozenset[str]
     starts: list[float]
     ends: list[float]
+    period: list[str] | None = None
+    """The ends of the range that was named, if one was. It is cut out of their visits."""
 
     @classmethod
     def of(cls, ids: Iterable[str], spans: Iterable[tuple[float, float]]) -> Self:
@@ -132,7 +136,7 @@ class Eraser:
             if extent.ids or extent.ends:
                 with suppress(StoreError):  # on a full disk, erasing matters more than its journal
                     self._store.put_blob(None, name, b"")
-                    plan = {"ids": sorted(extent.ids), "starts": extent.starts, "ends": extent.ends}
+                    plan = vars(extent) | {"ids": sorted(extent.ids)}
                     self._store.put_blob(person, name, json.dumps(plan).encode())
                 self._erase(person, extent, name)
         self._store.remove_blob(None, name)
@@ -152,7 +156,7 @@ class Eraser:
                 for person in store.people():
                     with suppress(ErasedError), store.lock(person):
                         if plan := as_record(store.blob(person, name), None):
-                            extent = Extent(frozenset(plan["ids"]), plan["starts"], plan["ends"])
+                            extent = Extent(frozenset(plan.pop("ids")), **plan)
                             self._erase(person, extent, name)
                 store.remove_blob(None, name)
         except StoreError as error:
@@ -186,6 +190,9 @@ class Eraser:
             store.put_log(
                 person, name, [e for e in store.log(person, name) if not extent.tells_of(e)]
             )
+        if extent.period:
+            rest = outside(self._visits(person), *map(datetime.fromisoformat, extent.period))
+            store.put_log(person, VISIT_LOG, [as_entry(visit) for visit in rest])
         self._samples.remove(person, extent.tells_of)
         self._permissions.note_erasure(person, zip(extent.starts, extent.ends, strict=True))
         store.remove_blob(person, plan)
@@ -212,7 +219,10 @@ class Eraser:
                 raise no_such_scene(person, scene_id)
             moments = (at.timestamp() for at in times[scene_id] if at)
             spans += [(at - _AROUND, at + _AROUND) for at in moments]
-        return Extent.of(ids, spans)
+        return replace(Extent.of(ids, spans), period=period and [at.isoformat() for at in period])
+
+    def _visits(self, person: str) -> list[Visit]:
+        return visits_in(person, self._store.log(person, VISIT_LOG))
 
     def _receipt(self, person: str, extent: Extent | None) -> Receipt:
         store, blobs = self._store, self._store.all_blobs(person)
@@ -222,6 +232,10 @@ class Eraser:
             for n in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG)
         }
         counts[EXPRESSION_LOG] += sum(map(goes, self._samples.read(person)))
+        visits = self._visits(person) if extent is None or extent.period else []
+        if extent and extent.period:
+            since, until = map(datetime.fromisoformat, extent.period)
+            visits = [visit for visit in visits if visit.start <= until and visit.end >= since]
         anything = extent is None or bool(extent.ids or extent.ends)
         return Receipt(
             person,
@@ -232,6 +246,7 @@ class Eraser:
             decisions=counts[DECISION_LOG],
             expressions=counts[EXPRESSION_LOG],
             recalls=counts[RECALL_LOG],
+            visits=len(visits),
             conversation=anything and any(n.startswith(f"{SOULS}/") for n in blobs),
             other_files=0 if extent else sum(name.startswith(FOREIGN) for name in blobs),
             unreached=(*_UNREACHED, *store.unreached()),

@@ -58,11 +58,15 @@ class Gaps:
             return person
         return next((one for one in self._store.people() if salted(salt, one) == last), None)
 
-    def hold(self, person: str, moment: datetime | None, spooled_at: float) -> bool:
+    def hold(
+        self, person: str, moment: datetime | None, until: datetime | None, spooled_at: float
+    ) -> bool:
         at = moment.timestamp() if moment else spooled_at
+        last = until.timestamp() if until else at
         gaps = self._read(None) + self._read(person)
         return any(
-            start <= spooled_at <= end and low <= at <= high for start, end, low, high in gaps
+            start <= spooled_at <= end and low <= last and at <= high
+            for start, end, low, high in gaps
         )
 
     def _read(self, person: str | None) -> list[_Gap]:

@@ -71,13 +71,19 @@ class Permissions(TermsRecord):
         return self._waits(self.terms(person))
 
     def allowed_then(
-        self, person: str, moment: datetime | None, spooled_at: float, *, is_scene: bool
+        self,
+        person: str,
+        moment: datetime | None,
+        until: datetime | None,
+        spooled_at: float,
+        *,
+        is_scene: bool,
     ) -> bool:
         """For what a robot held back, not knowing of a pause or an erasure."""
         terms = self.terms(person)
         barred = self.bar(person, terms) if is_scene else not self.logs(terms)
         barred = barred and not self._waits(terms)
-        return not (barred or self.gaps.hold(person, moment, spooled_at))
+        return not (barred or self.gaps.hold(person, moment, until, spooled_at))
 
     def hides(self, person: str) -> bool:
         """Whether they are treated as a stranger."""

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, tzinfo
 
 from flashbulb.errors import InputError, StoreError
 from flashbulb.pictures import read_picture
-from flashbulb.store.base import ASIDE, DRAFT, Store
+from flashbulb.store.base import ASIDE, DRAFT, Store, is_words_alone
 from flashbulb.store.scenes import SceneReader
 
 
@@ -51,8 +51,10 @@ def _damage(
 
 
 def _fault(store: Store, scenes: SceneReader, person: str, scene_id: str) -> str | None:
-    if scenes.one(person, scene_id) is None:
+    if (scene := scenes.one(person, scene_id)) is None:
         return "its record is damaged"
+    if is_words_alone(scene.metadata):
+        return None
     try:
         if (image := store.image(person, scene_id)) is None:
             return "its picture is missing"

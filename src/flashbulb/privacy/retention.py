@@ -19,6 +19,7 @@ from flashbulb.store.base import (
     EXPRESSION_LOG,
     PINS,
     RECALL_LOG,
+    VISIT_LOG,
     Record,
     Store,
 )
@@ -47,7 +48,7 @@ class Retention:
         prune_index: Callable[[str], None],
     ) -> None:
         self._limits = limits = config.retention
-        self._logs = [EXPRESSION_LOG, RECALL_LOG] + (
+        self._logs = [EXPRESSION_LOG, RECALL_LOG, VISIT_LOG] + (
             [] if config.study.full_log else [DECISION_LOG]
         )
         self._store = store
@@ -137,7 +138,7 @@ class Retention:
         quota = self._limits.max_scenes
         if quota is None or len(rest) <= quota:
             return list(due.values())
-        vectors = [self._store.vector(person, scene.id) for scene in rest]
+        vectors = [self._store.vector(person, s.id) if s.has_picture else None for s in rest]
         overlap = dict(zip((s.id for s in rest), redundancy(rest, vectors, safe), strict=True))
         candidates = [scene for scene in rest if scene.id not in safe]
         candidates.sort(key=lambda scene: (_memorability(scene) - overlap[scene.id], scene.at))
@@ -198,5 +199,7 @@ def redundancy(
 
 
 def _memorability(scene: Scene) -> float:
-    """Another program's scene may have none."""
+    """Another program's scene may have none. What would hurt to lose goes last."""
+    if scene.metadata.get("essential"):
+        return 1.0
     return 0.5 if scene.memorability is None else scene.memorability

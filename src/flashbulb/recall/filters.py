@@ -67,6 +67,10 @@ def allowed(index: Index, filters: Filters, question: Question) -> tuple[Mask, M
         mask &= felt(index, filters.emotion)
     if filters.scene_type:
         mask &= facts["kind"] == filters.scene_type
+    if question.teller:
+        mask &= facts["agent"] == (question.teller == "agent")
+    if not question.of_asking:  # a question tells nothing, and would match the next like it
+        mask &= ~facts["only_asks"]
     if (period := question.period) is None:
         return mask, mask
     then = _during(index, period)

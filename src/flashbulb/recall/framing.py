@@ -9,6 +9,7 @@ _CUES = word_set(
     "remember remembered remembers recall recollect recollection memory memories remind reminded "
     "forget forgot forgotten think thinking know wondering wonder curious show showed shown "
     "showing see saw seen seeing tell told telling say said mention mentioned talk talked talking "
+    "ask asked recommend recommended suggest suggested advise advised advice "
     "discuss discussed chatted spoke happen happened familiar noticed hey hi hello oh ok okay um "
     "uh please still ever maybe perhaps actually anyway quickly sorry yeah yes let's let try "
     "trying need want earlier ago ages recently together possibly exactly there's "

@@ -17,10 +17,12 @@ from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.recall.column import Column, fingerprint
 from flashbulb.recall.periods import find_period
+from flashbulb.recall.replies import words_of
 from flashbulb.recall.words import WordIndex
-from flashbulb.records import Scene, Vector, own_words
+from flashbulb.records import AGENT, Scene, Vector
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader
+from flashbulb.text import sentences
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,8 @@ _FACTS = np.dtype(
         ("asking", "f4"),  # the share of the utterance that is questions
         ("memorability", "f4"),
         ("meeting", "?"),
+        ("agent", "?"),
+        ("only_asks", "?"),  # it has no picture, and its words are all questions
         ("kind", "U24"),
         ("feeling", "U24"),
     ]
@@ -37,13 +41,13 @@ _FACTS = np.dtype(
 _TIME_WORD = re.compile(r"last|ago|yesterday|\d|day|hier|derni|il y a|this ")  # a quick first look
 
 
-def keys_of(scene: Scene) -> dict[str, str | None]:
+def keys_of(scene: Scene, said: str | None) -> dict[str, str | None]:
     # An id can come back with another picture, so the key holds more than the id.
     picture = f"{scene.id} {scene.at} {scene.metadata.get('content_hash')}"
     return {
         "pictures": _key(picture if scene.has_picture else None),
         "captions": _key(scene.description),
-        "utterances": _key(own_words(scene)),
+        "utterances": _key(said),
     }
 
 
@@ -60,6 +64,8 @@ class Index:
         self._zone = zone
         self.lock = threading.Lock()
         self.scenes: list[Scene] = []
+        self.said: list[str | None] = []
+        """The words by which each row is found."""
         self._listed: Sequence[Scene] = ()
         self._columns: dict[tuple[str, int], Column] = {}
         self._places: dict[tuple[str, int], NDArray[np.intp]] = {}
@@ -77,7 +83,9 @@ class Index:
         self._listed, fresh = listed, _not_among(listed, self.scenes)
         gone = {scene.id: scene for scene in _not_among(self.scenes, listed)}
         by_id = {scene.id: scene for scene in fresh}
-        if all(_only_gained(old, by_id.get(old.id)) for old in gone.values()):
+        # A question can be stored after its answer, whose words then read otherwise.
+        in_order = not any(s.speaker and self.scenes and s.at <= self.scenes[-1].at for s in fresh)
+        if in_order and all(_only_gained(old, by_id.get(old.id)) for old in gone.values()):
             rows = [self._rows[scene_id] for scene_id in gone]
             for row in rows:
                 old, self.scenes[row] = self.scenes[row], by_id.pop(self.scenes[row].id)
@@ -91,9 +99,10 @@ class Index:
             self.scenes, self._rows, self._keys = [], {}, {what: [] for what in self._keys}
             self._facts, self._told, fresh = self._facts[:0], self._told[:0], list(listed)
             self.caption_words, self.utterance_words = WordIndex(), WordIndex()
-            self._places, self._unplaced = {}, {}
+            self._places, self._unplaced, self.said = {}, {}, []
         for scene in fresh:
-            for what, key in keys_of(scene).items():
+            self.said.append(words_of(scene, listed))
+            for what, key in keys_of(scene, self.said[-1]).items():
                 self._keys[what].append(key)
             self._rows[scene.id] = len(self.scenes)
             self.scenes.append(scene)
@@ -104,7 +113,7 @@ class Index:
         if new := list(enumerate(self.scenes[len(self._facts) :], len(self._facts))):
             for row, scene in new:
                 self.caption_words.add(row, scene.description)
-                self.utterance_words.add(row, own_words(scene))
+                self.utterance_words.add(row, self.said[row])
             more = np.array([self._facts_of(scene) for _, scene in new], _FACTS)
             self._facts = np.concatenate([self._facts, more])
         return self._facts
@@ -115,6 +124,10 @@ class Index:
         if new := self.scenes[len(self._told) :]:
             self._told = np.concatenate([self._told, [self._told_of(scene) for scene in new]])
         return self._told
+
+    @property
+    def has_pictures(self) -> bool:
+        return any(self._keys["pictures"])
 
     def cosines(self, what: str, vector: Vector) -> Vector:
         """To each row's picture, caption or utterance. NaN where it has none."""
@@ -151,7 +164,7 @@ class Index:
 
     def _make(self, what: str, scene: Scene, size: int) -> Vector | None:
         if what != "pictures":
-            text = scene.description if what == "captions" else own_words(scene)
+            text = scene.description if what == "captions" else self.said[self._rows[scene.id]]
             return unit(self._models.sentence_encoder.encode([text or ""]))
         embedder = self._models.embedder
         if scene.embedding_model == embedder.name:
@@ -159,24 +172,26 @@ class Index:
             if stored is not None and stored.size == size and 0 < stored @ stored < 2:
                 return unit(stored)
         try:
-            return unit(embedder.embed_image(read_picture(scene.image_path, 1280)))
+            return unit(embedder.embed_image(read_picture(scene.image_path or b"", 1280)))
         except InputError as error:
             log.warning("%s is matched by its words alone. %s", scene.id, error)
             return None
 
     def _told_of(self, scene: Scene) -> tuple[float, float]:
-        text = (own_words(scene) or "")[:2000].casefold()
+        text = (scene.utterance or "")[:2000].casefold()
         told = _TIME_WORD.search(text) and find_period(text, scene.at.astimezone(self._zone))
         return (told[0].start.timestamp(), told[0].end.timestamp()) if told else (np.nan, np.nan)
 
     def _facts_of(self, scene: Scene) -> tuple[Any, ...]:
-        text = (own_words(scene) or "")[:2000].casefold()
+        text = (scene.utterance or "")[:2000].casefold()
         asking = sum(len(s) for s in re.findall(r"[^.!?]+[.!?]*", text) if s.endswith("?"))
         # "When I was upset" is about the person's own feeling, where that is known.
         feeling = str(scene.metadata.get("user_label") or scene.emotion_label or "")
         meeting = scene.scene_type == "first_meeting"
         head = scene.at.timestamp(), asking / max(1, len(text)), scene.memorability or 0
-        return *head, meeting, scene.scene_type, feeling.casefold()
+        only_asks = not scene.has_picture and all(s.endswith("?") for s in sentences(text) or ".")
+        flags = meeting, scene.speaker == AGENT, only_asks
+        return *head, *flags, scene.scene_type, feeling.casefold()
 
 
 def _key(text: str | None) -> str | None:
@@ -194,6 +209,7 @@ def _only_gained(old: Scene, new: Scene | None) -> bool:
     """Whether the change is no more than a caption or a vector that has arrived."""
     return (
         new is not None
+        and old.has_picture == new.has_picture
         and old.description in (None, new.description)
         and old.metadata.get("content_hash") == new.metadata.get("content_hash")
         and replace(new, description=old.description, embedding_model=old.embedding_model) == old

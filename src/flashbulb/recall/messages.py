@@ -11,7 +11,7 @@ from flashbulb.errors import InputError
 from flashbulb.limits import PICTURE_BYTES
 from flashbulb.pictures import data_url
 from flashbulb.reading import check_file
-from flashbulb.records import Recollection, Scene
+from flashbulb.records import AGENT, Recollection, Scene
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +35,10 @@ def _content(scene: Scene, images: bool) -> str | list[dict[str, Any]]:
 
 def picture_part(scene: Scene) -> list[dict[str, Any]]:
     """One part of a message, or none where there is no picture to show."""
-    if scene.has_picture:
+    if scene.has_picture and (path := scene.image_path):
         try:
-            check_file(scene.image_path, PICTURE_BYTES)
-            url = data_url(scene.image_path.read_bytes())
+            check_file(path, PICTURE_BYTES)
+            url = data_url(path.read_bytes())
         except OSError as error:
             log.warning("%s goes without its picture: %s.", scene.id, error.strerror)
         except InputError as error:
@@ -60,6 +60,11 @@ def _describe(scene: Scene) -> str:
         lines.append(f"Seen then: {scene.description}")
     if scene.scene_type == "first_meeting":
         lines.append("This was your first meeting.")
-    elif scene.utterance:
-        lines.append(f"They said: {json.dumps(scene.utterance, ensure_ascii=False)}")
+    if scene.utterance:
+        who = {None: "They", AGENT: "You"}.get(scene.speaker) or _quoted(scene.speaker)
+        lines.append(f"{who} said: {_quoted(scene.utterance)}")
     return "\n".join(lines)
+
+
+def _quoted(text: str | None) -> str:
+    return json.dumps(text, ensure_ascii=False)

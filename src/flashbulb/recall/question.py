@@ -26,6 +26,10 @@ class Question:
     """Whether it asks for the first meeting."""
     anything: bool = False
     """Whether it asks what is remembered at all."""
+    teller: Literal["agent", "person"] | None = None
+    """Whose words it asks for, if it says so."""
+    of_asking: bool = False
+    """Whether it is about a question that was asked."""
 
     @property
     def is_empty(self) -> bool:
@@ -86,6 +90,16 @@ _REQUEST = re.compile(
     r"^(?:i'm|i am|i feel|it's|it is)\b.*[,.;!] "
     r"(?=(?:\w+ )?(?:(?:do|can) you (?:still )?)?re(?:member|call)\b)"
 )
+_TOLD = (
+    r"(?:tell|told|telling|say|said|saying|mention(?:ed)?|ask(?:ed)?|recommend(?:ed)?"
+    r"|suggest(?:ed)?|advised?|promised?|explain(?:ed)?|warn(?:ed)?)"
+)
+# Not "can you tell me" or "would you say", which ask for an answer now.
+_TELLER = re.compile(
+    rf"\b(?:did|didn't|have|had|was|were) (i|you)(?: \w+)? {_TOLD}\b"
+    rf"|\b(i|you)(?:'ve|'d| had| have| were| was| once| just)? {_TOLD}(?<=d|g)\b"
+    r"|\b(your) (?:advice|suggestion|recommendation|tip|answer)"
+)
 _GREETING = re.compile(r"^(?:hi|hello|hey|thanks?|good|bye|see you|talk|how|have a|can we)\b")
 _LATELY = re.compile(
     r"\b(?:did|have|was|were)\b.*\b(?:just|recently|lately|earlier|the other day)\b"
@@ -119,14 +133,20 @@ def understand(text: str, now: datetime) -> Question:
     feeling = _FEELING.search(rest)
     # With a subject, the feeling stays part of it: "what was I excited about in the move?"
     topic, asked = unframed(rest) if unframed(_FEELING.sub(" ", rest))[0] else ("", "")
-    if not (topic or period or order or feeling) and _LATELY.search(text):
-        return Question(order="last")
+    named = [next(filter(None, match.groups())) for match in _TELLER.finditer(text)]
+    tellers: set[Literal["agent", "person"]] = {"person" if w == "i" else "agent" for w in named}
+    teller = tellers.pop() if len(tellers) == 1 else None
+    if not (topic or period or order or feeling):
+        lately = teller == "agent" or _LATELY.search(text)
+        return Question(order="last", teller=teller) if lately else Question()
     return Question(
         topic,
         asked,
         period,
         None if order is None else "first" if order["first"] or order["early"] else "last",
         feeling["word"] if feeling else None,
+        teller=teller,
+        of_asking=bool(re.search(r"\bask(?:ed|ing)?\b", text)),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from flashbulb.recall.question import Question
 from flashbulb.recall.words import stems
-from flashbulb.records import Scene, own_words
+from flashbulb.records import Scene
 from flashbulb.text import words
 
 
@@ -19,7 +19,7 @@ def reasons(scene: Scene, question: Question, odds: Mapping[str, float]) -> tupl
         elif channel == "caption":
             found.append("the caption fits" + _shared(question, scene.description))
         else:
-            found.append("what was said fits" + _shared(question, own_words(scene)))
+            found.append("what was said fits" + _shared(question, scene.utterance))
     rules = {
         "it is the first meeting": question.meeting,
         "it is among the most memorable": question.anything,

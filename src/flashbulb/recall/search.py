@@ -19,10 +19,11 @@ from flashbulb.recall.index import Index, keys_of
 from flashbulb.recall.question import Question, understand
 from flashbulb.recall.ranking import Evidence, Mask, Weights
 from flashbulb.recall.reasons import reasons
+from flashbulb.recall.replies import words_of
 from flashbulb.recall.scales import Scales
 from flashbulb.recall.words import stems
-from flashbulb.records import Pixels, Recollection, Vector, own_words
-from flashbulb.store.base import Store
+from flashbulb.records import Pixels, Recollection, Vector
+from flashbulb.store.base import Store, is_words_alone
 from flashbulb.store.scenes import SceneReader
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,8 @@ _SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time th
 @dataclass(frozen=True)
 class Encoded:
     question: Question
-    picture: Vector
+    picture: Vector | None
+    """None if there is no picture to match, so that the picture model is not even loaded."""
     sentence: Vector
     stems: frozenset[str]
 
@@ -66,7 +68,7 @@ class Search:
         if question and question.is_empty:
             return []
         with self.index(person) as index:
-            if not index.scenes:
+            if not (index.scenes and (question or index.has_pictures)):
                 return []
             if not isinstance(asked, str):
                 return self._by_photo(index, asked, filters, limit, least)
@@ -77,8 +79,10 @@ class Search:
                 # No scene has that label, but they may have said so.
                 words = f"i am {question.feeling}"
                 question = replace(question, topic=words, asked=words, feeling=None)
-                return self.rank(index, self.encode(question), filters, limit, least, seen=False)
-            return self.rank(index, self.encode(question), filters, limit, least)
+                return self.rank(
+                    index, self.encode(question, index), filters, limit, least, seen=False
+                )
+            return self.rank(index, self.encode(question, index), filters, limit, least)
 
     def novelty(self, person: str, vector: Vector) -> float:
         """The least 1 - cosine to that person's pictures, and 1 if there are none."""
@@ -92,7 +96,8 @@ class Search:
             self._indexes.pop(person, None)
         with self._store.lock(person, even_if_erased=True):
             scenes = self._scenes.all(person)
-            keep_only(self._store, person, {key for s in scenes for key in keys_of(s).values()})
+            keys = (keys_of(scene, words_of(scene, scenes)).values() for scene in scenes)
+            keep_only(self._store, person, {key for own in keys for key in own})
 
     @contextmanager
     def index(self, person: str) -> Iterator[Index]:
@@ -111,15 +116,19 @@ class Search:
             index.follow(self._scenes.all(person))
             yield index
 
-    def encode(self, question: Question) -> Encoded:
-        picture = unit(self._models.embedder.embed_text(f"a photo of {question.topic}."))
+    def encode(self, question: Question, index: Index) -> Encoded:
+        prompt = f"a photo of {question.topic}."
+        picture = unit(self._models.embedder.embed_text(prompt)) if index.has_pictures else None
         sentence = unit(self._models.sentence_encoder.encode([question.asked]))
         return Encoded(question, picture, sentence, frozenset(stems(question.topic)))
 
     def evidence(self, index: Index, encoded: Encoded, filters: Filters) -> Evidence:
         seen, told = allowed(index, filters, encoded.question)
+        pictures = np.full(len(seen), np.nan, np.float32)
+        if encoded.picture is not None:
+            pictures = self._scales.picture(index.cosines("pictures", encoded.picture), index)
         return Evidence(
-            picture=self._scales.picture(index.cosines("pictures", encoded.picture), index),
+            picture=pictures,
             caption=self._scales.sentence(index.cosines("captions", encoded.sentence)),
             caption_words=index.caption_words.shares(encoded.stems, len(seen)),
             utterance=self._scales.sentence(index.cosines("utterances", encoded.sentence)),
@@ -150,6 +159,8 @@ class Search:
         odds = np.sum(list(channels.values()), axis=0)
         if question.feeling:
             odds[~felt(index, question.feeling) & (facts["feeling"] != "")] *= _UNLIKELY
+        if question.teller is None:  # the agent mostly echoes them, and may be wrong
+            odds[facts["agent"]] *= _UNLIKELY
         if not filters.scene_type:
             # A first meeting shows the same view as the moments after it, and is seldom meant.
             others = (odds[~facts["meeting"]] >= 1).any()
@@ -177,7 +188,7 @@ class Search:
         rows = ranking.shortlist(evidence, count)
         relevance = np.full(len(evidence.said), np.nan, np.float32)
         try:
-            texts = [own_words(index.scenes[row]) or "" for row in rows]
+            texts = [index.said[row] or "" for row in rows]
             relevance[rows] = reranker.relevance(question.asked, texts)
         except ModelUnavailableError as error:
             log.warning("Recall goes on without its reranker. %s", error)
@@ -204,8 +215,13 @@ class Search:
 def _by_rule(index: Index, question: Question, filters: Filters, limit: int) -> list[Recollection]:
     """A question with no subject is answered by its time, its feeling or its kind, exactly."""
     mask = allowed(index, filters, question)[0]
-    if question.meeting or not filters.scene_type:
-        mask = mask & (index.facts["meeting"] == question.meeting)
+    meetings = index.facts["meeting"]
+    if question.meeting and is_words_alone(
+        index.scenes[first := index.facts["at"].argmin()].metadata
+    ):
+        mask = mask & (meetings | (np.arange(len(mask)) == first))  # they talked before that
+    elif question.meeting or not filters.scene_type:
+        mask = mask & (meetings == question.meeting)
     if question.feeling:
         mask = mask & felt(index, question.feeling)
     scenes = [index.scenes[row] for row in _in_order(index, mask, question, limit)]
@@ -217,5 +233,9 @@ def _in_order(index: Index, mask: Mask, question: Question, limit: int) -> list[
     rows = np.flatnonzero(mask)
     facts = index.facts[rows]
     time = facts["at"] if question.order == "first" or question.meeting else -facts["at"]
-    order = np.argsort(time) if question.order else np.lexsort((time, -facts["memorability"]))
+    order = (
+        np.argsort(time)
+        if question.order or question.meeting
+        else np.lexsort((time, -facts["memorability"]))
+    )
     return list(rows[order[:limit]].tolist())

@@ -46,7 +46,7 @@ def replay(
     last: datetime | None = None
     for decision in decisions:
         kept, fixed = decision.kept, name == "adaptive" and decision.kind == "frame"
-        if decision.by_policy and decision.policy == name and not fixed:
+        if (decision.by_policy or decision.passed_over) and decision.policy == name and not fixed:
             verdict = policy.judge(
                 Signals(
                     decision.label or "neutral",
@@ -62,7 +62,7 @@ def replay(
             habits = verdict.habits or habits
             timed = decision.kind == "frame" or (rules.trigger == "interval" and not habits)
             cooling = timed and last and 0 <= seconds_between(last, decision.at) < rules.cooldown
-            kept = verdict.keep and not cooling
+            kept = decision.passed_over or (verdict.keep and not cooling)
         outcomes.append(kept)
         last = decision.at if kept else last
     return outcomes

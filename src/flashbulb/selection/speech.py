@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from flashbulb.text import words
+from flashbulb.text import sentences, words
 
 Intent = Literal["keep", "recall"]
 
@@ -46,6 +46,11 @@ _RECALL = re.compile(
 )
 _BARE_RECALL = re.compile(rf"{_OPENER}(?:you )?(?:remember|recall) (?!to\b)")
 _QUESTION_RECALL = re.compile(r"(?<!\bi )(?<!\bto )(?<!'t )\b(?:remember|recall) (?!to\b)")
+_STATEMENT = re.compile(r"(?i)(?:(?:well|because|so|and),? )*(?:i|we|he|she|they|it|my|our)\b")
+_OF_THE_ASKING = re.compile(
+    r"(?i)\b(?:(?:told|showed|shown|asked) (?:\w+ to )?you|mentioned|forg[eo]t|remember|recall"
+    r"|talked about|slipped my mind|the one\b)"
+)
 
 
 def intent(utterance: str | None) -> Intent | None:
@@ -56,6 +61,22 @@ def intent(utterance: str | None) -> Intent | None:
         for clause in _clauses(sentence)
     }
     return "keep" if "keep" in found else "recall" if "recall" in found else None
+
+
+def only_asks(utterance: str | None) -> bool:
+    return intent(utterance) == "recall" and not news_in(utterance)
+
+
+def news_in(utterance: str | None) -> str | None:
+    """What is told beside a question about a memory: "Remember Mia? She had a baby!"."""
+    told = []
+    for sentence in sentences(utterance or ""):
+        asked, clauses = sentence.endswith(("?", "?!")), _clauses(sentence)
+        asks = [n for n, c in enumerate(clauses) if _clause_intent(" ".join(words(c)), asked)]
+        rest = ",".join(clauses[asks[-1] + 1 :] if asks else clauses).strip()
+        if not asked and (not asks or _STATEMENT.match(rest)) and not _OF_THE_ASKING.search(rest):
+            told.append(rest)
+    return " ".join(told) if any(map(words, told)) else None
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -18,6 +18,8 @@ class Scene(BaseModel):
     at: datetime
     description: str | None
     utterance: str | None
+    speaker: str | None
+    has_picture: bool
     scene_type: str
     memorability: float | None
     emotion_label: str | None
@@ -38,7 +40,7 @@ class Scene(BaseModel):
 class LocalScene(Scene):
     """For a program on this machine. The others are told no path."""
 
-    image_path: Path
+    image_path: Path | None
     embedding_model: str | None
 
 
@@ -57,6 +59,7 @@ class Decision(BaseModel):
     disclosure: float | None
     policy: str | None
     by_policy: bool
+    passed_over: bool
     condition: str | None
     kind: records.Kind | None
     source: str

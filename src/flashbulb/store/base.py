@@ -11,14 +11,20 @@ from flashbulb.records import Vector
 
 Record = dict[str, Any]
 
+FORMAT = 2
+"""The newest that is read. A store stays at 1 until it gets what format 1 cannot hold."""
+
+WORDS_ALONE: Record = {"has_picture": False}
+"""Marks the record of a scene that has no picture."""
+
 FOREIGN = "foreign/"
 """Starts the name of a blob that is another program's file. It is never rewritten."""
 
 WRITER = "flashbulb"
 """Marks our scenes, as their `written_by`. Other programs' records are never rewritten."""
 
-LOGS = "decisions", "expressions", "recalls", "consent"
-DECISION_LOG, EXPRESSION_LOG, RECALL_LOG, CONSENT_LOG = LOGS
+LOGS = "decisions", "expressions", "recalls", "consent", "visits"
+DECISION_LOG, EXPRESSION_LOG, RECALL_LOG, CONSENT_LOG, VISIT_LOG = LOGS
 ASIDE, FACES, INDEX, PINS, SOULS = "aside", "faces", "index", "pins", "souls"
 """The folders of a person's blobs."""
 TERMS = "consent.json"
@@ -126,7 +132,7 @@ class Store(Protocol):
         image: bytes | None = None,
         vector: Vector | None = None,
     ) -> None:
-        """Add a scene, or replace its record and the parts given."""
+        """Add a scene, or replace its record and the parts given. One of words has no parts."""
 
     def remove_scene(self, person: str, scene_id: str) -> None: ...
 
@@ -172,10 +178,20 @@ class Store(Protocol):
         """Let go of connections. A later call opens them again."""
 
 
+def is_words_alone(record: Mapping[str, Any]) -> bool:
+    return record.get("has_picture") is False
+
+
+def needs_format_2(record: Mapping[str, Any]) -> bool:
+    """Format 1 would take it for damage, or give its words to the wrong speaker."""
+    return is_words_alone(record) or bool(record.get("speaker"))
+
+
 def is_unfinished(record: Record) -> bool:
     """Whether it is a scene of ours that lacks its caption or its vector."""
     whole = record.get("description") and record.get("embedding_model")
-    return record.get("written_by") == WRITER and record.get("flaw") != "dark" and not whole
+    shows = record.get("flaw") != "dark" and not is_words_alone(record)
+    return record.get("written_by") == WRITER and shows and not whole
 
 
 def face_files_among(

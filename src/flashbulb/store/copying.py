@@ -22,7 +22,7 @@ def copy_scene(
     new_id, numbers = scene_id, count(2)
     while (held := store.record(person, new_id)) is not None:  # another scene may have that id
         same = all(held.get(key) == record.get(key) for key in ("timestamp", "content_hash"))
-        if same and store.image(person, new_id) == image:
+        if same and (held.get("content_hash") or store.image(person, new_id) == image):
             return new_id, False
         new_id = f"{scene_id}_{next(numbers)}"
     renamed = {} if new_id == scene_id else {"scene_id": new_id}

@@ -9,7 +9,7 @@ from typing import TypeVar
 from flashbulb.errors import ErasedError, StoreAwayError, StoreError
 from flashbulb.records import Scene
 from flashbulb.store.base import Record, Store
-from flashbulb.store.lookup import anyone_enrolled
+from flashbulb.store.lookup import anyone_enrolled, has_pictures
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.spool import SPOOLED_AT, Spool
 
@@ -64,6 +64,11 @@ class Failover:
 
     def has_scenes(self, person: str) -> bool:
         return self.any(lambda store: store.has_scenes(person))
+
+    def has_pictures(self, person: str) -> bool:
+        """In an outage, whoever had any scene counts as seen before."""
+        seen = self.any(lambda store: has_pictures(store, person))
+        return seen or (self._store.trouble is not None and self._store.has_scenes(person))
 
     def anyone_enrolled(self) -> bool:
         return anyone_enrolled(self._store)

@@ -81,6 +81,26 @@ def open_to_append(path: Path) -> BinaryIO:
     return open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
+def append_line(path: Path, line: bytes, *, durable: bool = False) -> None:
+    """A write that fails leaves the file as it was."""
+    with store_errors("write", path):
+        make_folder(path.parent)
+        with open_to_append(path) as file:
+            if size := file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # a line torn by a crash must not spoil this one
+                    line = b"\n" + line
+            try:
+                rest = memoryview(line + b"\n")
+                while rest:
+                    rest = rest[os.write(file.fileno(), rest) :]
+                if durable:
+                    os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise
+
+
 def write_json(path: Path, record: Record) -> None:
     # ASCII, because other programs open these files in their system's default encoding.
     write_atomically(path, json.dumps(record, indent=2).encode() + b"\n")

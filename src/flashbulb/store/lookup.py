@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from flashbulb.errors import InputError, NotFoundError, StoreError, UnknownPersonError
-from flashbulb.store.base import PINS, SOULS, Store
+from flashbulb.store.base import PINS, SOULS, Store, is_words_alone
 from flashbulb.text import nearest
 
 _PICTURES = (".jpg", ".jpeg", ".png")
@@ -44,6 +44,18 @@ def crops_among(face_files: Iterable[str]) -> list[str]:
 def crops_of(store: Store, person: str) -> list[str]:
     """Ours, and those that Nadine's perception layer left."""
     return crops_among(store.face_files(person).get(person, ()))
+
+
+def has_pictures(store: Store, person: str) -> bool:
+    """Whether they have been met face to face. A damaged record counts."""
+    ids = store.changes(person).written if store.has_scenes(person) else ()
+    start, step = 0, 1
+    while some := ids[start : start + step]:
+        records = store.records(person, some)
+        if not all(is_words_alone(records.get(scene_id, {})) for scene_id in some):
+            return True
+        start, step = start + step, step * 8
+    return False
 
 
 def anyone_enrolled(store: Store) -> bool:

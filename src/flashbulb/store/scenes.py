@@ -14,8 +14,8 @@ from typing import cast
 from flashbulb.errors import InputError
 from flashbulb.ids import check_scene_id
 from flashbulb.limits import TEXT_CHARACTERS
-from flashbulb.records import Scene
-from flashbulb.store.base import Record, Store
+from flashbulb.records import Scene, is_greeting
+from flashbulb.store.base import Record, Store, is_words_alone
 from flashbulb.text import tidy
 from flashbulb.times import parse_time
 
@@ -86,13 +86,18 @@ class SceneReader:
             log.warning("%s of %s is left out: give it an ISO timestamp.", scene_id, person)
             return None
         picture = partial(self._store.image_path, person, scene_id)
+        place = None if is_words_alone(record) else picture if self._store.home else picture()
+        words = _text(record, "user_message") or _text(record, "episode_context")
+        if record.get("scene_type") == "first_meeting" and is_greeting(words):
+            words = None  # Nadine's layout needs that sentence, but nobody said it
         return Scene(
             id=scene_id,
             person=person,
             at=at,
-            image_path=cast(Path, picture) if self._store.home else picture(),
+            image_path=cast(Path | None, place),
             description=_text(record, "description"),
-            utterance=_text(record, "user_message") or _text(record, "episode_context"),
+            utterance=words,
+            speaker=_text(record, "speaker"),
             scene_type=_text(record, "scene_type") or "moment",
             memorability=_number(record, "memorability"),
             emotion_label=_text(record, "emotion_label"),

@@ -48,7 +48,8 @@ class Spool:
 
     def following(self, scene: Scene, store: Store) -> Scene:
         """The scene, with an `image_path` that still leads to its picture once it is delivered."""
-        here = scene.image_path
+        if (here := scene.image_path) is None:
+            return scene
 
         def place() -> Path:
             return here if here.exists() else store.image_path(scene.person, scene.id)

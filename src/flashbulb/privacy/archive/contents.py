@@ -11,8 +11,9 @@ from pathlib import Path
 from flashbulb.errors import InputError
 from flashbulb.ids import is_portable
 from flashbulb.limits import ARCHIVE_ENTRIES, ARCHIVE_ENTRY_BYTES, ARCHIVE_EXPANSION, MB
-from flashbulb.privacy.archive.layout import MANIFEST, VERSION
+from flashbulb.privacy.archive.layout import MANIFEST
 from flashbulb.reading import unreadable
+from flashbulb.store.base import FORMAT
 from flashbulb.store.codecs import as_record
 from flashbulb.text import first_line
 
@@ -46,8 +47,10 @@ class Contents:
         self.manifest = as_record(self.read(MANIFEST), None) or {}
         if self.manifest.get("tables_only"):
             raise self._refused("holds tables only")
-        if (version := self.manifest.get("format")) != VERSION:
-            raise InputError(f"{path} is in format {version!r}, not {VERSION}. Upgrade flashbulb.")
+        if (version := self.manifest.get("format")) not in range(1, FORMAT + 1):
+            raise InputError(
+                f"{path} is in format {version!r}, which is not read here. Upgrade flashbulb."
+            )
         if damaged := archive.testzip():
             raise InputError(f"{damaged[:200]!r} in {path} is damaged. Copy or export it again.")
 

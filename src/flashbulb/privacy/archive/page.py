@@ -51,7 +51,12 @@ def _figure(scene: Row) -> str:
     text = {key: escape(str(value or "")) for key, value in scene.items()}
     image = quote(scene["image"] or "")
     picture = f'<a href="{image}"><img loading="lazy" src="{image}" alt="The scene"></a>'
-    said = f'<p dir="auto"><q>{text["utterance"]}</q></p>' if scene["utterance"] else ""
+    who = {"": "They", "agent": "The agent"}.get(text["speaker"], text["speaker"])
+    said = (
+        f'<p><bdi>{who}</bdi> said: <q dir="auto">{text["utterance"]}</q></p>'
+        if scene["utterance"]
+        else ""
+    )
     when = text["local_time"]
     return (
         f"<figure>{picture if image else ''}<figcaption>{said}<p>{text['description']}</p>"

@@ -8,14 +8,14 @@ from typing import Any
 
 from flashbulb.config import Config
 from flashbulb.errors import ConsentError, ErasedError, InputError
-from flashbulb.ids import person_id
+from flashbulb.ids import is_portable, person_id, person_of
 from flashbulb.privacy.archive import layout
 from flashbulb.privacy.archive.contents import Contents, opened
-from flashbulb.privacy.archive.layout import PEOPLE, scene_stem
+from flashbulb.privacy.archive.layout import PEOPLE, folder_of, scene_stem
 from flashbulb.privacy.modes import MODES, modes_of
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.records import Transfer
-from flashbulb.store.base import CONSENT_LOG, DERIVED, LOGS, TERMS, Record, Store
+from flashbulb.records import Transfer, Vector
+from flashbulb.store.base import CONSENT_LOG, DERIVED, LOGS, TERMS, WORDS_ALONE, Record, Store
 from flashbulb.store.codecs import as_record, as_vector
 from flashbulb.store.copying import add_entries, copy_scene
 from flashbulb.store.decisions import SETTINGS
@@ -44,7 +44,8 @@ class Importer:
             for name in contents.names:
                 top, _, rest = name.partition("/")
                 if top == PEOPLE and "/" in rest:
-                    people[person_id(rest.partition("/")[0])].append(rest.partition("/")[2])
+                    folder, _, file = rest.partition("/")
+                    people[person_id(person_of(folder))].append(file)
             self._protections(contents.manifest, people)
             for person, names in people.items():
                 try:
@@ -85,7 +86,7 @@ class Importer:
             store.add_tombstones(new)
 
     def _person(self, contents: Contents, person: str, names: list[str]) -> None:
-        store, top = self._store, f"{PEOPLE}/{person}"
+        store, top = self._store, folder_of(person)
         self._permissions.space.check()
         with store.lock(person):
             terms = contents.read(f"{top}/{layout.FILES}/{TERMS}")
@@ -103,6 +104,9 @@ class Importer:
             self._permissions.adopt(person, terms, newer=newer)
         for name in names:
             kind, _, rest = name.partition("/")
+            if name == layout.WORDS:
+                self._words(person, contents.read(f"{top}/{name}") or b"")
+                continue
             self._permissions.space.check()
             with store.lock(person):
                 if kind == layout.SCENES and rest.endswith(".json"):
@@ -114,18 +118,33 @@ class Importer:
                     self._file(person, rest, contents.read(f"{top}/{name}") or b"")
         self._done.people.append(person)
 
+    def _words(self, person: str, lines: bytes) -> None:
+        for number, line in enumerate(lines.splitlines(), start=1):
+            record = as_record(line) or {}
+            scene_id = record.get("scene_id")
+            if isinstance(scene_id, str) and is_portable(scene_id) and scene_id[0] != ".":
+                self._permissions.space.check()
+                with self._store.lock(person):
+                    self._add(person, scene_id, record | WORDS_ALONE, None, None)
+            elif line.strip():
+                self._done.left_out.append(f"line {number} of {person}'s words: it is damaged")
+
     def _file(self, person: str, name: str, data: bytes) -> None:
         if self._store.blob(person, name) is None:
             self._store.put_blob(person, name, data)
 
     def _scene(self, contents: Contents, person: str, scene_id: str) -> None:
-        store, stem = self._store, scene_stem(person, scene_id)
+        stem = scene_stem(person, scene_id)
         record, image = as_record(contents.read(f"{stem}.json")), contents.read(f"{stem}.jpg")
         if record is None or "/" in scene_id or scene_id.startswith("."):
             self._done.left_out.append(f"{scene_id} of {person}: its record is damaged")
             return
-        vector = as_vector(contents.read(f"{stem}.npy"))
-        _, new = copy_scene(store, person, scene_id, record, image, vector)
+        self._add(person, scene_id, record, image, as_vector(contents.read(f"{stem}.npy")))
+
+    def _add(
+        self, person: str, scene_id: str, record: Record, image: bytes | None, vector: Vector | None
+    ) -> None:
+        _, new = copy_scene(self._store, person, scene_id, record, image, vector)
         self._done.scenes += new
         self._done.already_there += not new
 

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from flashbulb.records import EXPRESSIONS
+from flashbulb.store.visits import visits_in
 from flashbulb.times import time_of
 
 COLUMNS: Mapping[str, Sequence[str]] = {
@@ -17,23 +18,28 @@ COLUMNS: Mapping[str, Sequence[str]] = {
         *("person", "at", "local_time", "condition", "scene_id", "scene_type", "pinned"),
         *("utterance", "description", "memorability", "emotion_label", "intensity"),
         *("user_label", "user_intensity", "policy", "reason", "robot", "source", "image"),
+        "speaker",
     ),
     "decisions": (
         *("person", "at", "condition", "kept", "pending", "memorability", "threshold"),
         *("emotion_label", "intensity", "kind", "disclosure", "novelty", "policy", "by_policy"),
-        *("reason", "robot", "source", "scene_id", "settings_hash"),
+        *("reason", "robot", "source", "scene_id", "settings_hash", "passed_over"),
     ),
     "recalls": ("person", "at", "condition", "question", "hits", "scene_id", "confidence"),
     "expressions": ("person", "at", "source", "emotion_label", *EXPRESSIONS, "novelty"),
     "consent": ("person", "at", "consent", "condition"),
+    "visits": ("person", "place", "start", "end"),
 }
 _SIGNS = "=+-@"
 # A spreadsheet that expects semicolons or tabs starts a new cell after one, quotes or no quotes.
 _INNER_CELL = re.compile(r"""([;\t\r\n][\s"]*)(?=[=+@]|-[^\s-])""")
 
 
-def rows_of(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+def rows_of(name: str, entries: Iterable[dict[str, Any]]) -> Iterator[Mapping[str, Any]]:
     """One flat row for each entry of a log, in the words of the other tables."""
+    if name == "visits":
+        yield from map(vars, visits_in("", entries))
+        return
     terms: dict[str, Any] = {}
     for entry in entries:
         row = {**entry, "at": time_of(entry)}

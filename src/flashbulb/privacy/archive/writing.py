@@ -6,20 +6,31 @@ import os
 import tempfile
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import tzinfo
 from pathlib import Path
 from typing import IO
 
 from flashbulb.errors import InputError, StoreError
-from flashbulb.ids import is_portable
+from flashbulb.ids import folder_name, is_portable
 from flashbulb.privacy.archive import layout
-from flashbulb.privacy.archive.layout import PEOPLE, scene_stem
+from flashbulb.privacy.archive.layout import folder_of, scene_stem
 from flashbulb.privacy.archive.page import page
 from flashbulb.privacy.archive.tables import COLUMNS, as_csv, rows_of
 from flashbulb.privacy.modes import modes_of
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.records import Scene, Transfer, own_words
-from flashbulb.store.base import DECISION_LOG, DERIVED, EXPRESSION_LOG, LOGS, Record, Store
+from flashbulb.records import Scene, Transfer
+from flashbulb.store.base import (
+    DECISION_LOG,
+    DERIVED,
+    EXPRESSION_LOG,
+    LOGS,
+    VISIT_LOG,
+    Record,
+    Store,
+    is_words_alone,
+    needs_format_2,
+)
 from flashbulb.store.codecs import vector_bytes
 from flashbulb.store.decisions import SETTINGS
 from flashbulb.store.lookup import pinned, require
@@ -50,6 +61,7 @@ class Exporter:
         self._zone = zone
         self._rows: dict[str, list[Record]] = defaultdict(list)
         self._done = Transfer()
+        self._format = 1  # for as long as a release of that format could take it all in
 
     def write(self, path: Path, person: str | None, *, overwrite: bool) -> Transfer:
         if path.is_dir() or (path.exists() and not overwrite):
@@ -76,7 +88,7 @@ class Exporter:
     def pour(self, file: IO[bytes], person: str | None) -> Transfer:
         """One person, or the whole store. The file need not be able to seek."""
         store = self._store
-        manifest: Record = {"format": layout.VERSION}
+        manifest: Record = {}
         if person is not None:
             require(store, person)
         if self._tables_only:
@@ -84,9 +96,9 @@ class Exporter:
         elif person is None:  # a store that is moved must keep its protections
             manifest |= {"modes": modes_of(store), "tombstones": store.tombstones()}
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as self._zip:
-            self._put_json(layout.MANIFEST, manifest)
             for one in store.people() if person is None else [person]:
                 self._person(one, asked_for=one == person)
+            self._put_json(layout.MANIFEST, {"format": self._format} | manifest)
             for name in COLUMNS:
                 self._put(f"{name}.csv", as_csv(name, self._rows[name]))
             hashes = {row.get("settings_hash") for row in self._rows[DECISION_LOG]}
@@ -117,13 +129,17 @@ class Exporter:
         pins = pinned(store, person)
         for scene in scenes:
             self._scene(scene, scene.id in pins)
+        if words := [scene.metadata for scene in scenes if is_words_alone(scene.metadata)]:
+            self._put_theirs(person, layout.WORDS, _lines(words))
+        newer = folder_name(person) != person or store.log(person, VISIT_LOG)
+        if newer or any(needs_format_2(scene.metadata) for scene in scenes):
+            self._format = 2
         for scene_id in sorted(set(store.changes(person).written) - {s.id for s in scenes}):
             self._done.left_out.append(f"{scene_id} of {person}: its record is damaged")
         for name in LOGS:
             outside = self._samples.read(person) if name == EXPRESSION_LOG else []
             if entries := store.log(person, name) + outside:
-                lines = "".join(f"{json.dumps(entry)}\n" for entry in entries)
-                self._put_theirs(person, f"{layout.LOG_FILES}/{name}.jsonl", lines.encode())
+                self._put_theirs(person, f"{layout.LOG_FILES}/{name}.jsonl", _lines(entries))
                 self._rows[name] += [{**row, "person": person} for row in rows_of(name, entries)]
         for name in () if self._tables_only else store.all_blobs(person):
             try:
@@ -136,13 +152,17 @@ class Exporter:
 
     def _scene(self, scene: Scene, is_pinned: bool) -> None:
         try:
-            image = None if self._tables_only else self._files_of(scene)
+            image = (
+                None
+                if self._tables_only or is_words_alone(scene.metadata)
+                else self._files_of(scene)
+            )
         except StoreError as error:
             self._done.left_out.append(f"{scene.id} of {scene.person}: {error}")
             return
         self._rows["scenes"].append(
             {**scene.metadata, **vars(scene), "scene_id": scene.id, "pinned": is_pinned}
-            | {"utterance": own_words(scene), "image": image}
+            | {"image": image}
             | {"local_time": f"{scene.at.astimezone(self._zone):%Y-%m-%d %H:%M:%S}"}
         )
         self._done.scenes += 1
@@ -163,7 +183,7 @@ class Exporter:
 
     def _put_theirs(self, person: str, name: str, data: bytes | None) -> None:
         if not self._tables_only:
-            self._put(f"{PEOPLE}/{person}/{name}", data)
+            self._put(f"{folder_of(person)}/{name}", data)
 
     def _put_json(self, name: str, record: Record) -> None:
         self._put(name, json.dumps(record, indent=2).encode())
@@ -172,3 +192,7 @@ class Exporter:
         if data is not None:
             packed = name.endswith((".jpg", ".npy"))
             self._zip.writestr(name, data, zipfile.ZIP_STORED if packed else None)
+
+
+def _lines(records: Iterable[Mapping[str, object]]) -> bytes:
+    return "".join(f"{json.dumps(record)}\n" for record in records).encode()

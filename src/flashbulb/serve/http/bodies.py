@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from flashbulb import records
 from flashbulb.ids import check_scene_id, person_id
@@ -13,7 +13,7 @@ from flashbulb.privacy.terms import CONDITIONS
 from flashbulb.records import DEFAULT_SOURCE, Consent, Standing
 from flashbulb.serve import shapes
 
-PersonId = Annotated[str, AfterValidator(person_id), Field(examples=["ada"])]
+PersonId = Annotated[str, BeforeValidator(person_id), Field(examples=["ada"])]
 SceneId = Annotated[str, Field(max_length=200), AfterValidator(check_scene_id)]
 Name = Annotated[str, Field(max_length=NAME_CHARACTERS, pattern=r"\S")]
 Words = Annotated[str, Field(max_length=TEXT_CHARACTERS)]
@@ -51,6 +51,10 @@ class Utterance(_Turn):
     )
 
 
+class Reply(_Turn):
+    text: Words = Field(validation_alias=AliasChoices("text", "utterance"), pattern=r"\S")
+
+
 class NewName(_Asked):
     name: Name
 
@@ -85,13 +89,15 @@ class Token(_Asked):
 
 
 class Scene(shapes.Scene):
-    image_url: str
+    image_url: str | None
+    """Null for words alone."""
     pinned: bool = False
 
     @classmethod
     def linked(cls, scene: records.Scene, **more: Any) -> Self:
         person, name = quote(scene.person, safe=""), quote(scene.id, safe="")
-        return cls.of(scene, image_url=f"/api/people/{person}/scenes/{name}/image", **more)
+        url = f"/api/people/{person}/scenes/{name}/image"
+        return cls.of(scene, image_url=url if scene.has_picture or scene.flaw else None, **more)
 
 
 class Recollection(BaseModel):

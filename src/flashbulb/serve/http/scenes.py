@@ -24,6 +24,7 @@ from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging, mome
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.site import Here, Site
 from flashbulb.serve.shapes import Decision, recollection
+from flashbulb.store.base import is_words_alone
 from flashbulb.times import parse_end
 
 router = APIRouter(prefix="/api/people/{id}", tags=["Scenes"])
@@ -36,8 +37,15 @@ class Jpeg(Response):
 
 
 @router.get("/scenes")
-def scenes(site: Here, person: KnownPerson, page: Paging, order: Order = "oldest") -> list[Scene]:
-    found, pins = site.memory.scenes(person), site.memory.pinned(person)
+def scenes(
+    site: Here,
+    person: KnownPerson,
+    page: Paging,
+    order: Order = "oldest",
+    has_picture: bool | None = None,
+) -> list[Scene]:
+    found = [s for s in site.memory.scenes(person) if has_picture in (None, s.has_picture)]
+    pins = site.memory.pinned(person)
     shown = page(found if order == "oldest" else found[::-1])
     return [Scene.linked(scene, pinned=scene.id in pins) for scene in shown]
 
@@ -46,17 +54,20 @@ def scenes(site: Here, person: KnownPerson, page: Paging, order: Order = "oldest
 def keep(
     site: Here,
     person: AnyPerson,
-    image: Annotated[UploadFile, File()],
+    image: Annotated[UploadFile | None, File()] = None,
     utterance: Annotated[Words | None, Form()] = None,
+    speaker: Annotated[Name | None, Form(description="`agent`, or a third party.")] = None,
     description: Annotated[Words | None, Form()] = None,
     at: Annotated[Time | None, Form()] = None,
 ) -> Scene:
-    """Store a picture without asking a policy. The person may be new."""
+    """Store a picture, words, or both, without asking a policy. The person may be new."""
+    if not (utterance or "").strip() and (image is None or speaker):
+        raise Refusal(422, "There are no words to keep. Send an utterance.", "utterance")
     when = moment(site, at, "at")
     with site.heavy, blaming("id"):
-        picture = pixels(site, image)
+        picture = None if image is None else pixels(site, image)
         kept = site.memory.keep(
-            person, picture, utterance=utterance, description=description, at=when
+            person, picture, utterance=utterance, speaker=speaker, description=description, at=when
         )
     return Scene.linked(kept)
 
@@ -75,7 +86,8 @@ def image(
     side: Annotated[int | None, Query(ge=16, le=4096, description="For a thumbnail.")] = None,
 ) -> Jpeg:
     with blaming("scene_id"):
-        site.memory.scene(person, scene_id)
+        if is_words_alone(site.memory.scene(person, scene_id).metadata):
+            raise Refusal(404, "This scene has words and no picture.", "scene_id")
     try:
         if jpeg := site.memory.store.image(person, scene_id):
             return Jpeg(encode_jpeg(read_picture(jpeg, side)) if side else jpeg)
@@ -123,7 +135,7 @@ def forget_scenes(site: Here, person: KnownPerson, body: Forgetting) -> records.
 @router.get("/recall")
 def recall(
     site: Here,
-    person: KnownPerson,
+    person: AnyPerson,
     q: Annotated[Words, Query(description="The question.", examples=["Remember my kite?"])],
     limit: Annotated[int, Query(ge=1, le=100)] = 3,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
@@ -133,7 +145,7 @@ def recall(
     emotion: Name | None = None,
     scene_type: Name | None = None,
 ) -> list[Recollection]:
-    """Best first, and empty when nothing fits."""
+    """Best first, and empty when nothing fits, as for someone who is new."""
     with site.heavy, blaming("since" if q.strip() else "q"):
         hits = site.memory.recall(
             person,

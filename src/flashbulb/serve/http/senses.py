@@ -9,13 +9,22 @@ from flashbulb import records
 from flashbulb.pictures import encode_jpeg
 from flashbulb.records import DEFAULT_SOURCE, Frame
 from flashbulb.resizing import shrink
-from flashbulb.serve.http.bodies import Affect, Face, Name, PersonId, Sighting, Time, Utterance
-from flashbulb.serve.http.parameters import moment, pixels
+from flashbulb.serve.http.bodies import (
+    Affect,
+    Face,
+    Name,
+    PersonId,
+    Reply,
+    Sighting,
+    Time,
+    Utterance,
+)
+from flashbulb.serve.http.parameters import Paging, moment, pixels
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.scenes import Jpeg
 from flashbulb.serve.http.site import Here, Site
 from flashbulb.serve.shapes import Decision
-from flashbulb.times import to_utc
+from flashbulb.times import parse_end, to_utc
 
 router = APIRouter(prefix="/api", tags=["Frames and affect"])
 
@@ -59,6 +68,29 @@ def hear(site: Here, body: Utterance) -> Decision:
     with blaming("person"):
         heard = site.memory.hear(body.utterance, person=body.person, at=at, source=body.source)
     return Decision.of(heard)
+
+
+@router.post("/replies")
+def say(site: Here, body: Reply) -> Decision:
+    """What the agent said to them."""
+    at = moment(site, body.at, "at")
+    with blaming("person"):
+        said = site.memory.say(body.text, person=body.person, at=at, source=body.source)
+    return Decision.of(said)
+
+
+@router.get("/visits")
+def visits(
+    site: Here,
+    page: Paging,
+    person: PersonId | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
+) -> list[records.Visit]:
+    """Who was seen, where, and from when to when, oldest first."""
+    start, end = moment(site, since, "since"), moment(site, until, "until", parse_end)
+    with blaming("since"):
+        return list(page(site.memory.visits(person, since=start, until=end)))
 
 
 @router.get("/live")

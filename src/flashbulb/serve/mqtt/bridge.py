@@ -42,6 +42,7 @@ class Bridge:
         handlers: dict[str, Handler] = {
             "affect/state": self._feel,
             "flashbulb/utterance": self._hear,
+            "flashbulb/reply": self._say,
             "face_recognition/user_info": self._enrol,
             "perception/capture_current_view": self._snapshot,
         }
@@ -105,6 +106,12 @@ class Bridge:
     def _hear(self, payload: bytes, arrival: datetime) -> None:
         turn = self._turn(as_object(payload) | {"label": "neutral", "intensity": 0}, arrival)
         self._memory.hear(turn.utterance or "", person=turn.person, at=turn.at)
+
+    def _say(self, payload: bytes, arrival: datetime) -> None:
+        message = as_object(payload)
+        words = {"utterance": message["text"]} if "text" in message else {}
+        turn = self._turn(message | words | {"label": "neutral", "intensity": 0}, arrival)
+        self._memory.say(turn.utterance or "", person=turn.person, at=turn.at)
 
     def _turn(self, message: object, arrival: datetime) -> Affect:
         config = self._memory.config

@@ -97,4 +97,4 @@ def as_object(payload: bytes) -> dict[str, Any]:
 def person_in(message: Mapping[str, Any]) -> str | None:
     """By Nadine's name for it or by ours. Her ids may be numbers."""
     given = next((message[k] for k in ("user_id", "person") if message.get(k) is not None), None)
-    return None if given is None else person_id(str(given) if type(given) is int else given)
+    return None if given is None else person_id(given)

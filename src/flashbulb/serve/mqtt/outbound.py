@@ -70,7 +70,8 @@ class Announcements:
         self._lock = threading.Lock()
 
     def hear(self, event: Event) -> None:
-        if (scene := event.scene) is None or event.kind == "decided":
+        # Nadine's topic has no speaker, so other words would pass for the person's.
+        if (scene := event.scene) is None or event.kind == "decided" or scene.speaker:
             return
         with self._lock:
             if event.kind != "stored":
@@ -102,7 +103,7 @@ class Announcements:
             "emotion_label": scene.emotion_label,
             "intensity": scene.intensity,
             "description": scene.description or "",
-            "user_message": scene.utterance or "",
+            "user_message": scene.metadata.get("user_message", ""),
             "scene_type": scene.scene_type,
             "scene_id": scene.id,
         }

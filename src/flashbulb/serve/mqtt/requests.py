@@ -28,7 +28,7 @@ class Requests:
         self._soul = Soul("flashbulb", _listen, scenes=memory)
 
     def handlers(self) -> dict[str, Handler]:
-        answers = {"recall": self._recall, "perception": self._perceive}
+        answers = {"recall": self._recall, "perception": self._perceive, "keep": self._keep}
         return {f"flashbulb/{name}/request": self._handler(name, a) for name, a in answers.items()}
 
     def _handler(self, name: str, answer: _Answer) -> Handler:
@@ -52,6 +52,16 @@ class Requests:
         now = parse_time(str(request["now"]), memory.config.zone) if "now" in request else arrival
         hits = memory.recall(person, question, limit=request.get("limit", 3), now=now)
         return {"person": person, "results": as_json(hits)}
+
+    def _keep(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
+        if (person := person_in(request)) is None:
+            raise InputError('It names nobody. Send {"person": ..., "utterance": "..."}.')
+        words, speaker = (
+            request.get("utterance", request.get("user_message")),
+            request.get("speaker"),
+        )
+        scene = self._memory.keep(person, utterance=words, speaker=speaker, at=arrival)
+        return {"scene": as_json(scene)}
 
     def _perceive(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
         # The id is the request's, and may be a number.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from flashbulb.errors import ModelError
 from flashbulb.records import Decision
-from flashbulb.selection.speech import intent
+from flashbulb.selection.speech import intent, only_asks
 from flashbulb.soul.llm import LanguageModel
 from flashbulb.soul.scenes.processor import is_speech, use_scenes
 from flashbulb.soul.step import current_step
@@ -23,7 +23,12 @@ async def appraise_turn(model: LanguageModel | None = None) -> Decision | None:
     scenes, turn = use_scenes(), current_step("appraise_turn").turn
     said = turn.perception
     # A request to keep has been seen to, and a question about a memory stores none.
-    if not is_speech(said) or said.affect or intent(said.content):
+    if (
+        not is_speech(said)
+        or said.affect
+        or intent(said.content) == "keep"
+        or only_asks(said.content)
+    ):
         return None
     try:
         if model:

@@ -8,7 +8,7 @@ from flashbulb.errors import SoulError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
 from flashbulb.records import DEFAULT_SOURCE, Affect
-from flashbulb.selection.speech import intent
+from flashbulb.selection.speech import intent, only_asks
 from flashbulb.soul.hooks import use_actions, use_process_memory
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.perception import Perception
@@ -59,7 +59,7 @@ async def observe(perception: Perception) -> Perception:
             person=person,
             at=at,
             source=source,
-            suppress_storage=is_speech(perception) and intent(perception.content) == "recall",
+            suppress_storage=is_speech(perception) and only_asks(perception.content),
         )
     if affect := _affect(perception):
         await asyncio.to_thread(scenes.feel, **vars(affect))
@@ -188,7 +188,7 @@ def _affect(perception: Perception) -> Affect | None:
     asked = use_process_memory(f"flashbulb.asked_at.{perception.source}", 0.0)
     now = perception.timestamp.timestamp()
     if words:
-        asked.current = now if intent(words) == "recall" else 0.0
+        asked.current = now if only_asks(words) else 0.0
     affect = perception.affect
     if not isinstance(affect, Affect):
         # With no emotion system, "remember this" must still be heard.
@@ -196,7 +196,7 @@ def _affect(perception: Perception) -> Affect | None:
             return None
         affect = Affect("neutral", 0.0, perception.timestamp)
     words = affect.utterance or words
-    asks = intent(words) == "recall" if words else abs(now - asked.current) < _APPRAISAL_LAG
+    asks = only_asks(words) if words else abs(now - asked.current) < _APPRAISAL_LAG
     return replace(
         affect,
         utterance=words,

@@ -1,7 +1,6 @@
 """A bounded log as two files of JSON Lines, of which the older is dropped whole."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,7 @@ from pathlib import Path
 from flashbulb.store.base import Record
 from flashbulb.store.codecs import as_record
 from flashbulb.store.files import (
-    make_folder,
-    open_to_append,
+    append_line,
     read_bytes,
     remove,
     store_errors,
@@ -32,15 +30,9 @@ class LogFiles:
     def append(self, record: Record, max_bytes: float) -> None:
         line = _line(record)
         with store_errors("write", self.newer):
-            make_folder(self.newer.parent)
             if self.newer.exists() and self.newer.stat().st_size + len(line) > max_bytes / 2:
                 when_free(self.newer.replace, self.older)
-            with open_to_append(self.newer) as file:
-                if file.tell():
-                    file.seek(-1, os.SEEK_END)
-                    if file.read(1) != b"\n":  # a line torn by a crash must not spoil this one
-                        line = b"\n" + line
-                file.write(line)
+        append_line(self.newer, line.rstrip())
 
     def replace(self, records: Sequence[Record]) -> None:
         """A crash between the two steps repeats records, and loses none."""

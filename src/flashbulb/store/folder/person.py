@@ -14,13 +14,22 @@ from flashbulb.ids import check_scene_id
 from flashbulb.limits import RECORD_BYTES
 from flashbulb.store.base import ASIDE, DRAFT, FACES, FOREIGN, LOGS, face_files_among
 from flashbulb.store.codecs import as_record
-from flashbulb.store.files import make_folder, read_bytes, remove, store_errors, when_free
+from flashbulb.store.files import (
+    make_folder,
+    read_bytes,
+    remove,
+    store_errors,
+    when_free,
+    write_atomically,
+)
 from flashbulb.store.folder.listing import entries
 from flashbulb.store.folder.logs import LogFiles
+from flashbulb.store.folder.words import WordFiles
 
 OURS = ".flashbulb"
 SCENES = "memorable_scenes"
 PROFILE = "user_info.json"
+WORDS = f"{OURS}/words"
 # The record first: it commits the scene, so it is the first to be removed.
 PARTS = {"metadata": "_metadata.json", "embeddings": "_embedding.npy", "images": ".jpg"}
 
@@ -31,6 +40,10 @@ _JUNCTION = 0xA0000003  # Windows' tag for one; `Path.is_junction` needs Python 
 @dataclass(frozen=True)
 class PersonFolder:
     path: Path
+
+    @property
+    def words(self) -> WordFiles:
+        return WordFiles(self.path / WORDS)
 
     def part(self, kind: str, scene_id: str) -> Path:
         return self.path / f"{SCENES}/{kind}/{check_scene_id(scene_id)}{PARTS[kind]}"
@@ -51,7 +64,7 @@ class PersonFolder:
     def all_blobs(self) -> list[str]:
         others = {self.part(kind, scene) for scene in self.ids("metadata") for kind in PARTS}
         others |= {path for name in LOGS for path in vars(self.log(name)).values()}
-        others |= {self.path / PROFILE, *self._drafts().values()}
+        others |= {self.path / PROFILE, *self.words.files(), *self._drafts().values()}
         names = []
         for path in self._walk():
             if path not in others and path.is_file() and not path.is_symlink():
@@ -79,11 +92,13 @@ class PersonFolder:
         draft = self._drafts().get(name) if name.startswith(DRAFT) else None
         for path in [draft] if draft else [self.part(kind, name) for kind in PARTS]:
             if os.path.lexists(path):
-                first = self.blob(f"{ASIDE}/{name if draft else path.name}")
-                places = (first.with_name(f"{first.name}.{n}") if n else first for n in count())
+                place = self._aside(name if draft else path.name)
                 with store_errors("move", path):
-                    make_folder(first.parent)
-                    shutil.move(path, next(p for p in places if not os.path.lexists(p)))
+                    make_folder(place.parent)
+                    shutil.move(path, place)
+        for line in self.words.lines([name]).values():
+            write_atomically(self._aside(name + PARTS["metadata"]), line)
+            self.words.remove(name)
 
     def remove(self) -> list[Path]:
         """Gives the places that links led to. There, only our own kinds of file are removed."""
@@ -103,6 +118,11 @@ class PersonFolder:
             elif self.path.exists():
                 when_free(shutil.rmtree, self.path)
         return [place for place in beyond if place.exists()]
+
+    def _aside(self, name: str) -> Path:
+        first = self.blob(f"{ASIDE}/{name}")
+        places = (first.with_name(f"{first.name}.{n}") if n else first for n in count())
+        return next(place for place in places if not os.path.lexists(place))
 
     def _drafts(self) -> dict[str, Path]:
         paths = (

@@ -9,10 +9,18 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 
 from flashbulb.errors import FlashbulbError, InputError, StoreError
-from flashbulb.ids import case_blind, case_clash, person_id
+from flashbulb.ids import case_blind, case_clash, folder_name, person_id, person_of
 from flashbulb.limits import RECORD_BYTES, VECTOR_BYTES
 from flashbulb.records import Vector
-from flashbulb.store.base import FACES, TERMS, Changes, Record
+from flashbulb.store.base import (
+    FACES,
+    FORMAT,
+    TERMS,
+    Changes,
+    Record,
+    is_words_alone,
+    needs_format_2,
+)
 from flashbulb.store.codecs import as_record, as_vector, vector_bytes
 from flashbulb.store.files import (
     read_bytes,
@@ -26,13 +34,11 @@ from flashbulb.store.files import (
 from flashbulb.store.folder.leases import Leases
 from flashbulb.store.folder.listing import entries, scan
 from flashbulb.store.folder.locks import lock_name, locked
-from flashbulb.store.folder.person import OURS, PARTS, PROFILE, SCENES, PersonFolder
+from flashbulb.store.folder.person import OURS, PARTS, PROFILE, SCENES, WORDS, PersonFolder
 from flashbulb.store.folder.tombstones import Tombstones
 from flashbulb.store.tombstones import erased_error
 
 log = logging.getLogger(__name__)
-
-FORMAT_VERSION = 1
 
 
 class FolderStore:
@@ -47,13 +53,7 @@ class FolderStore:
         with store_errors("read", self.root):
             if self.root.exists() and not self.root.is_dir():
                 raise StoreError(f"The store {self.root} is a file. Name a folder.")
-        if (data := read_bytes(self._format, RECORD_BYTES)) is not None:
-            version = (as_record(data) or {}).get("version")
-            if version != FORMAT_VERSION:
-                raise StoreError(
-                    f"{self._format} gives format {version!r}, and this flashbulb reads format "
-                    f"{FORMAT_VERSION}. Upgrade flashbulb, or restore that file if it is damaged."
-                )
+        self._version()
 
     def hurried(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -72,6 +72,8 @@ class FolderStore:
                 for other in folders:
                     if case_blind(other) == case_blind(person):
                         raise case_clash(person, other)
+            if folder_name(person) != person:
+                self._become_format_2()
             profile = self._of(person).path / PROFILE
             if read_bytes(profile, RECORD_BYTES) is None:
                 write_json(profile, {"user_id": person, "user_name": person})
@@ -98,6 +100,8 @@ class FolderStore:
         with store_errors("remove", folder):
             others = [p for p in folder.rglob("*") if not p.is_dir() and p != folder / PROFILE]
             for path in [path for path in others if path.is_relative_to(folder / OURS)]:
+                if path.is_relative_to(folder / WORDS):
+                    continue
                 others.remove(path)
                 if path != folder / OURS / TERMS:  # which must hold for as long as the id does
                     when_free(path.unlink)
@@ -137,6 +141,8 @@ class FolderStore:
     def has_scenes(self, person: str) -> bool:
         if (folder := self._folders().get(person)) is None:
             return False
+        if PersonFolder(folder).words.files():
+            return True
         records = folder / SCENES / "metadata"
         with (
             store_errors("read", folder),
@@ -149,21 +155,27 @@ class FolderStore:
     def changes(self, person: str, since: object = None) -> Changes:
         # By the listing, since a case-blind file system would give Ada the folder of ada.
         folder = self._folders().get(person)
-        return scan(folder and folder / SCENES / "metadata", PARTS["metadata"], since)
+        cursors = since if isinstance(since, tuple) else (None, None)
+        # Words first: a scene that gains its picture meanwhile is then in one or in both.
+        words = PersonFolder(folder or self._ours).words.changes(cursors[1])
+        pictures = scan(folder and folder / SCENES / "metadata", PARTS["metadata"], cursors[0])
+        gained = [i for i in words.removed if self._of(person).part("metadata", i).exists()]
+        return Changes(
+            list(dict.fromkeys([*pictures.written, *gained, *words.written])),
+            [*pictures.removed, *({*words.removed} - {*gained})],
+            (pictures.cursor, words.cursor),
+        )
 
     def record(self, person: str, scene_id: str) -> Record | None:
-        path = self._of(person).part("metadata", scene_id)
-        data = read_bytes(path, RECORD_BYTES)
-        record = as_record(data)
-        if record is None and data is not None:
-            log.warning("%s is damaged, and is left out. Run `flashbulb doctor --repair`.", path)
-        return record
+        folder = self._of(person)
+        return _record(folder, scene_id, folder.words.lines([scene_id]))
 
     def records(self, person: str, ids: Sequence[str]) -> Mapping[str, Record]:
-        found = {}
+        found, folder = {}, self._of(person)
+        lines = folder.words.lines(ids)
         for scene_id in ids:
             try:
-                if (record := self.record(person, scene_id)) is not None:
+                if (record := _record(folder, scene_id, lines)) is not None:
                     found[scene_id] = record
             except FlashbulbError as error:  # it must not hide the rest
                 log.warning("%s", error)
@@ -187,6 +199,11 @@ class FolderStore:
         image: bytes | None = None,
         vector: Vector | None = None,
     ) -> None:
+        if needs_format_2(record):
+            self._become_format_2()
+        if is_words_alone(record):
+            self._of(person).words.put(scene_id, record)
+            return
         record_path, vector_path, image_path = (self._of(person).part(k, scene_id) for k in PARTS)
         new = [path for path in (vector_path, image_path) if not path.exists()]
         try:
@@ -201,8 +218,10 @@ class FolderStore:
                 for path in () if record_path.exists() else new:
                     remove(path)
             raise
+        self._of(person).words.remove(scene_id)  # if it began as words alone
 
     def remove_scene(self, person: str, scene_id: str) -> None:
+        self._of(person).words.remove(scene_id)
         for kind in PARTS:
             remove(self._of(person).part(kind, scene_id))
 
@@ -256,20 +275,35 @@ class FolderStore:
     def close(self) -> None:
         pass
 
+    def _version(self) -> int:
+        data = read_bytes(self._format, RECORD_BYTES)
+        version = 1 if data is None else (as_record(data) or {}).get("version")
+        if version not in range(1, FORMAT + 1):
+            raise StoreError(
+                f"{self._format} gives format {version!r}, and this flashbulb reads up to format "
+                f"{FORMAT}. Upgrade flashbulb, or restore that file if it is damaged."
+            )
+        return int(version or 1)
+
+    def _become_format_2(self) -> None:
+        if self._version() < 2:
+            with locked(self._ours / "locks" / "store.lock"):
+                write_json(self._format, {"version": 2})
+
     def _found(self) -> None:
         """Before the first write."""
         if not (self._format.exists() and self._tombstones.ready):
             with locked(self._ours / "locks" / "store.lock"):
                 if not self._format.exists():
-                    write_json(self._format, {"version": FORMAT_VERSION})
+                    write_json(self._format, {"version": 1})
                 self._tombstones.prepare()
 
     def _folders(self) -> dict[str, Path]:
         folders = (entry for entry in entries(self.root) if entry.is_dir())
-        return {unicodedata.normalize("NFC", entry.name): Path(entry) for entry in folders}
+        return {person_of(unicodedata.normalize("NFC", e.name)): Path(e) for e in folders}
 
     def _of(self, person: str) -> PersonFolder:
-        folder = self.root / person_id(person)
+        folder = self.root / folder_name(person_id(person))
         # A store that was copied from macOS may spell accents in the other Unicode form.
         return PersonFolder(folder if person.isascii() else self._folders().get(person, folder))
 
@@ -277,9 +311,18 @@ class FolderStore:
         return self._ours / name if person is None else self._of(person).blob(name)
 
 
+def _record(folder: PersonFolder, scene_id: str, lines: Mapping[str, bytes]) -> Record | None:
+    path = folder.part("metadata", scene_id)
+    data = lines.get(scene_id) or read_bytes(path, RECORD_BYTES)
+    record = as_record(data)
+    if record is None and data is not None:
+        what = f"{scene_id} in {folder.words.folder}" if scene_id in lines else path
+        log.warning("%s is damaged, and is left out. Run `flashbulb doctor --repair`.", what)
+    return record
+
+
 def _is_person(name: str, folder: Path) -> bool:
     with suppress(InputError, OSError):
-        return bool(person_id(name)) and any(
-            (folder / p).exists() for p in (PROFILE, SCENES, FACES)
-        )
+        named = folder_name(person_id(name)) == unicodedata.normalize("NFC", folder.name)
+        return named and any((folder / p).exists() for p in (PROFILE, SCENES, FACES))
     return False

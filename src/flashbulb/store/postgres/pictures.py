@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from flashbulb.ids import folder_name, person_of
 from flashbulb.store.files import remove, store_errors, when_free, write_atomically
 from flashbulb.store.folder.listing import entries
 from flashbulb.store.postgres.database import Database
@@ -24,7 +25,7 @@ class PictureCache:
         """There is no file there if the scene is gone, or has no picture."""
         of_the_scene = " FROM scenes WHERE person = %s AND id = %s"
         digest = self._database.value("SELECT digest" + of_the_scene, person, scene_id)
-        path = self._folder / person / _name(scene_id, digest or "")
+        path = self._folder / folder_name(person) / _name(scene_id, digest or "")
         if digest and not path.exists():
             if image := self._database.value("SELECT image" + of_the_scene, person, scene_id):
                 self._make_space(len(image))
@@ -35,7 +36,7 @@ class PictureCache:
         return path
 
     def drop(self, person: str, scene_id: str | None = None) -> None:
-        folder = self._folder / person
+        folder = self._folder / folder_name(person)
         with store_errors("remove", folder), suppress(FileNotFoundError):
             if scene_id is None:
                 when_free(shutil.rmtree, folder)
@@ -45,7 +46,7 @@ class PictureCache:
 
     def sweep(self) -> None:
         """Remove the copies of what was erased or moved, by any robot."""
-        if not (people := [entry.name for entry in entries(self._folder)]):
+        if not (people := [person_of(entry.name) for entry in entries(self._folder)]):
             return
         rows = self._database.rows
         revisions = dict(rows("SELECT person, revision FROM people WHERE person = ANY(%s)", people))
@@ -54,7 +55,7 @@ class PictureCache:
                 self.drop(person)
             elif revisions[person] != self._revisions.get(person):
                 # Listed first, so that a copy which is made meanwhile is not taken for a stale one.
-                held = set((self._folder / person).glob("*"))
+                held = set((self._folder / folder_name(person)).glob("*"))
                 wanted = {
                     _name(*row)
                     for row in rows("SELECT id, digest FROM scenes WHERE person = %s", person)

@@ -14,6 +14,7 @@ from flashbulb.store.base import (
     Changes,
     Record,
     is_unfinished,
+    needs_format_2,
 )
 from flashbulb.store.codecs import as_record, as_vector, vector_bytes
 from flashbulb.store.postgres.blobs import Blobs
@@ -76,6 +77,8 @@ class Scenes(Blobs):
     ) -> None:
         with self._db.transaction():
             self.admit(person)
+            if needs_format_2(record):
+                self._become_format_2()
             self._db.rows(
                 """
                 INSERT INTO scenes (person, id, revision, record, unfinished, digest, image, vector)

@@ -5,6 +5,7 @@ from typing import Any
 import psycopg
 
 from flashbulb.errors import StoreError
+from flashbulb.store.base import FORMAT
 
 MIGRATIONS = (
     """
@@ -54,6 +55,7 @@ MIGRATIONS = (
     CREATE TABLE tombstones (hash text PRIMARY KEY);
     """,
 )
+# Format 2 has the same tables. Its row in `migrations` only keeps out releases that cannot read it.
 
 _LOCK = 0x666C6262  # "flbb"
 
@@ -62,7 +64,7 @@ def migrate(connection: psycopg.Connection[Any], shown: str) -> None:
     """With nothing to do, it needs no right to create anything."""
     if connection.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
         raise StoreError(f"{shown} cannot hold every name. Create it with `createdb -E UTF8`.")
-    if _version(connection, shown) == len(MIGRATIONS):
+    if _version(connection, shown) >= len(MIGRATIONS):
         return
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s, 0)", [_LOCK])
@@ -85,9 +87,9 @@ def _version(connection: psycopg.Connection[Any], shown: str) -> int:
     if not connection.execute(there).fetchall():
         return 0
     ((version,),) = connection.execute("SELECT max(number) FROM flashbulb.migrations").fetchall()
-    if version > len(MIGRATIONS):
+    if version > FORMAT:
         raise StoreError(
-            f"{shown} has schema {version}, and this flashbulb reads schema {len(MIGRATIONS)}. "
+            f"{shown} has schema {version}, and this flashbulb reads up to schema {FORMAT}. "
             "Upgrade flashbulb."
         )
     return int(version)

@@ -12,7 +12,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from flashbulb.errors import StoreAwayError, StoreError
-from flashbulb.ids import case_blind, case_clash
+from flashbulb.ids import case_blind, case_clash, folder_name
 from flashbulb.store.postgres.address import Address
 from flashbulb.store.postgres.database import Database
 from flashbulb.store.postgres.directory import Directory, Follower
@@ -85,6 +85,8 @@ class Session:
                     "INSERT INTO people VALUES (%s, %s, %s)", person, case_blind(person), profile
                 )
                 self._announce(person)
+                if folder_name(person) != person:
+                    self._become_format_2()
             elif held != person:
                 raise case_clash(person, held)
 
@@ -103,6 +105,10 @@ class Session:
             with suppress(StoreAwayError):
                 return self._follower.now()
         return self._follower.last
+
+    def _become_format_2(self) -> None:
+        if not self._db.rows("SELECT FROM migrations WHERE number = 2"):
+            self._db.rows("INSERT INTO migrations VALUES (2) ON CONFLICT DO NOTHING")
 
     def _see_own_writes(self) -> None:
         if self._thread.announced and not self._db.in_transaction:

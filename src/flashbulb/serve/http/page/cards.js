@@ -6,8 +6,18 @@ import { icon } from "./icons.js";
 import { amended } from "./routes.js";
 import { chip } from "./widgets.js";
 
-export const caption = (scene) =>
-  scene.description ?? (scene.flaw === "dark" ? "Too dark to describe" : "No caption yet");
+export function caption(scene) {
+  if (scene.description || !scene.image_url) return scene.description;
+  return scene.flaw === "dark" ? "Too dark to describe" : "No caption yet";
+}
+
+/** What was said and by whom, and what was seen. */
+export const content = (scene, style = "") => [
+  scene.speaker &&
+    h("p.muted.small", h("bdi", scene.speaker === "agent" ? "The agent" : scene.speaker), " said"),
+  scene.utterance && h(`p.said${style}`, { dir: "auto" }, h("q", scene.utterance)),
+  caption(scene) && h(`p.caption${style}`, { dir: "auto" }, caption(scene)),
+];
 
 export const marks = (scene) => [
   scene.scene_type === "first_meeting"
@@ -19,8 +29,7 @@ export const marks = (scene) => [
 
 export const sceneWords = (scene, when) => [
   h("div.chips", h("time.muted.small", { datetime: scene.at }, when(scene.at)), marks(scene)),
-  scene.utterance && h("p.said.clamp", { dir: "auto" }, h("q", scene.utterance)),
-  h("p.caption.clamp", { dir: "auto" }, caption(scene)),
+  content(scene, ".clamp"),
 ];
 
 /** A link that opens the scene over the present view, whatever its query is by then. */

@@ -14,6 +14,7 @@ function contents(receipt) {
     decisions && count(decisions, "logged decision"),
     expressions && count(expressions, "logged expression"),
     recalls && count(recalls, "logged question"),
+    receipt.visits && count(receipt.visits, "visit"),
     others && `${count(others, "file")} of other programs`,
     receipt.conversation && "All that a soul holds of their conversations and reminders",
     receipt.whole_person && "Their name, consent and study condition",

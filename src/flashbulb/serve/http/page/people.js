@@ -29,7 +29,8 @@ export function exportLink(path, name, label) {
 function cover(profile) {
   const node = h("div", h("div.picture", h("span.missing", icon("person"))));
   if (profile.scenes) {
-    get(`${personPath(profile.id)}/scenes`, { limit: 1, order: "newest" }).then(
+    const newest = { limit: 1, order: "newest", has_picture: true };
+    get(`${personPath(profile.id)}/scenes`, newest).then(
       ([scene]) => scene && fill(node, picture(scene, 400)),
       () => {}, // the card does without
     );

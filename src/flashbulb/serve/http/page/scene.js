@@ -1,7 +1,7 @@
 // The larger view of the scene that the address names, and what can be done with it.
 
 import { call, changed, get, newestOnly, scenePath } from "./api.js";
-import { caption, marks } from "./cards.js";
+import { caption, content, marks } from "./cards.js";
 import { openDialog } from "./dialog.js";
 import { fill, h, redraw } from "./dom.js";
 import { confirmErasure } from "./erase.js";
@@ -21,8 +21,7 @@ import {
 
 const details = (scene) => [
   h("div.chips", marks(scene)),
-  scene.utterance && h("p.said", { dir: "auto" }, h("q", scene.utterance)),
-  h("p.caption", { dir: "auto" }, caption(scene)),
+  content(scene),
   facts([
     ["Why kept", scene.reason && capital(scene.reason)],
     ["Memorability", scene.memorability !== null && score(scene.memorability)],

@@ -20,7 +20,7 @@ function showDay(section, [, scenes]) {
   sync(
     section.lastChild,
     scenes,
-    ({ id }) => id,
+    ({ id, image_url: url }) => url ?? id, // words can gain their picture a moment later
     (scene) => sceneLink("a.card", scene, picture(scene, 560), h("div.words")),
     (node, scene) => redraw(node.lastChild, scene, words),
   );

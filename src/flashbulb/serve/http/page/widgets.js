@@ -68,6 +68,7 @@ export function toast(...message) {
 }
 
 export function picture(scene, side, alt = "") {
+  if (!scene.image_url) return null;
   const src = side ? `${scene.image_url}?side=${side}` : scene.image_url;
   const onerror = () => fill(frame, h("span.missing", icon("photo"), "The picture is missing"));
   const onload = ({ target }) => {
