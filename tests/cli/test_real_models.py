@@ -13,7 +13,7 @@ import pytest
 
 from flashbulb.demo.recording import photo_path, record
 from flashbulb.demo.story import VISITS
-from helpers import absent, flashbulb, picture, write_video
+from helpers import absent, flashbulb, picture, python, write_video
 
 pytestmark = pytest.mark.usefixtures("real_models")
 
@@ -28,15 +28,37 @@ def test_the_demo_answers_rightly_and_leaves_the_users_store_alone(any_face_mode
     questions = answer("demo")["questions"]
     heard = [[hit["scene"]["utterance"] for hit in asked["recalled"]] for asked in questions]
     assert heard == [
-        ["I will miss her so much while I am away."],
-        ["They picked me for the next mission!"],
+        ["And this is Chelsea. I will miss her so much while I am away."],
+        ["Look at this! They picked me for the next mission!"],
         [],
         ["Look what my crew gave me for my retirement!"],
-        ["This is the first time we met, admiral."],
+        ["New York."],
+        ["For your stiff knee, try a short walk after lunch."],
+        [None],
         [],
     ]
     assert "rocket" in questions[1]["recalled"][0]["scene"]["description"].lower()
     assert not Path(os.environ["FLASHBULB_STORE"]).exists()
+
+
+def test_words_alone_need_no_picture_model():
+    program = """
+from flashbulb import SelectiveMemory
+from flashbulb.models import cache, runtime
+
+asked = []
+for module, name in (runtime, "network_path"), (runtime, "fetch"), (cache, "prepare"):
+    real = getattr(module, name)
+    setattr(module, name, lambda what, real=real: asked.append(repr(what)) or real(what))
+with SelectiveMemory(preset="companion") as memory:
+    memory.say("Where do you live?", person="u")
+    memory.hear("Leeds.", person="u")
+    memory.feel("joy", 1, utterance="I got the job!", person="u")
+    print(memory.recall("u", "Where do I live?")[0].scene.utterance, *asked)
+"""
+    said = python("-c", program).stdout.lower()
+    assert said.startswith("leeds.") and "minilm" in said
+    assert not any(name in said for name in ("siglip", "smolvlm", "opencv"))
 
 
 def test_watching_real_footage_and_recalling_it(data, tmp_path):

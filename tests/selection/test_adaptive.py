@@ -126,7 +126,9 @@ def test_it_goes_on_after_a_restart_and_a_replay_adds_nothing(open_memory, tmp_p
     turns = [(20 * n, f"thing {n}", one["intensity"]) for n, one in enumerate(joy(0.1, 1, 40))]
 
     def played(folder, part):
-        memory = open_memory(folder=tmp_path / folder, policy="adaptive", frames_per_hour=0)
+        memory = open_memory(
+            folder=tmp_path / folder, policy="adaptive", frames_per_hour=0, keep_essentials=False
+        )
         made = [turn(memory, *one) for one in part]
         return [(d.kept, d.memorability, d.threshold) for d in made], memory.scenes("ada")
 

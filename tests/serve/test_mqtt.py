@@ -237,6 +237,21 @@ def test_requests_and_an_appraisal_that_comes_late(robot, known, tmp_path):
     assert (present["role"], present["content"]) == ("user", 'ada said: "Remember the job?"')
 
 
+def test_words_of_someone_out_of_view_and_of_the_robot(robot, known, tmp_path):
+    dialogue = robot.listen()
+    robot.camera.start()
+    robot.watch("--preset", "companion", requests=True)
+    dialogue.expect(STORED, scene_type="first_meeting")
+    dialogue.say("flashbulb/reply", {"text": "Where are you?", "person": 42})
+    dialogue.say("flashbulb/utterance", {"utterance": "In the cellar.", "user_id": 42})
+    assert dialogue.expect(STORED, user_id="42")["user_message"] == "In the cellar."
+    request = {"id": 1, "person": "42", "utterance": "He is fine.", "speaker": "Bo"}
+    dialogue.say("flashbulb/keep/request", request)
+    assert dialogue.expect("flashbulb/keep/response", id=1)["scene"]["image_path"] is None
+    scenes = SelectiveMemory(tmp_path / "store").scenes("42")
+    assert [scene.speaker for scene in scenes] == ["agent", None, "Bo"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
 def test_the_fallback_host_serves_until_the_primary_is_back(robot, known, tmp_path):
     (tmp_path / "primary").mkdir()

@@ -40,6 +40,18 @@ def cards(page):
     return page.locator(".timeline .card")
 
 
+def test_words_alone_show_who_spoke(serve, visit):
+    site = serve()
+    site.memory.keep("slack:U1", utterance="Take them with food", speaker="agent", at=at(0))
+    site.memory.keep("slack:U1", utterance="She needs rest", speaker=MARKUP, at=at(9))
+    page = visit(site.url)
+    page.get_by_role("link", name="slack:U1").click()
+    expect(cards(page)).to_contain_text([f"{MARKUP} said", "The agent said"])
+    cards(page).last.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Take them with food")
+    expect(page.locator("main img, dialog img, .caption")).to_have_count(0)
+
+
 def test_the_timeline_by_keyboard_with_reload_and_back(site, visit):
     page = visit(site.url)
     page.get_by_role("link", name="ada").press("Enter")
