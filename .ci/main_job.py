@@ -73,10 +73,13 @@ def check_watch_and_recall() -> None:
 
 def check_the_page() -> None:
     serve = [COMMAND, "serve", "--port", "0", "--store", "store"]
-    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+    fetch = urllib.request.build_opener(*handlers).open
     with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
-            url = next(filter(None, (re.search(r"http://\S+", line) for line in server.stderr)))[0]
+            link = next(filter(None, (re.search(r"http://\S+", line) for line in server.stderr)))[0]
+            url = link.partition("/?")[0]
+            fetch(link).read()  # which signs in
             for page in ("/", "/docs"):
                 parts = re.findall(r'"/?(static/[^"]+)"', fetch(url + page).read().decode())
                 assert parts and all(fetch(f"{url}/{part}").read() for part in parts), page

@@ -8,8 +8,10 @@ end each stored scene is checked against its person.
 """
 
 import argparse
+import os
 import random
 import re
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -25,6 +27,9 @@ from flashbulb.pictures import encode_jpeg, read_picture
 
 seconds_for: dict[str, list[float]] = defaultdict(list)
 errors: list[str] = []
+
+TOKEN = secrets.token_urlsafe()
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
 def frame(number: int, seed: int) -> dict[str, bytes]:
@@ -51,7 +56,7 @@ def client(url: str, number: int, until: float) -> set[str]:
             return {}
         return response.content if what == "thumbnail" else response.json()
 
-    with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+    with httpx.Client(base_url=url, timeout=120, trust_env=False, headers=BEARER) as http:
         while time.monotonic() < until:
             seed = chance.randrange(10**9)
             words = f"I am number {number}, and this is thing {seed}."
@@ -71,7 +76,7 @@ def client(url: str, number: int, until: float) -> set[str]:
 
 
 def audit(url: str, number: int, acknowledged: set[str]) -> int:
-    with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+    with httpx.Client(base_url=url, timeout=120, trust_env=False, headers=BEARER) as http:
         scenes = http.get(f"/api/people/p{number}/scenes?limit=1000").json()
         errors.extend(f"{lost} is lost" for lost in acknowledged - {s["id"] for s in scenes})
         for scene in scenes:
@@ -88,7 +93,10 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as store:
         command = [sys.executable, "-m", "flashbulb", "serve", "--port", "0", "--store", store]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        environment = os.environ | {"FLASHBULB_TOKEN": TOKEN}
+        with subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, env=environment
+        ) as server:
             try:
                 url = next(m[0] for line in server.stderr if (m := re.search(r"http://\S+", line)))
                 numbers, until = range(given.clients), time.monotonic() + given.seconds

@@ -24,8 +24,8 @@ from flashbulb.recall import ranking
 from flashbulb.recall.filters import Filters
 from flashbulb.recall.question import understand
 from flashbulb.recall.search import SHORTLIST
-from flashbulb.recall.words import stems
 from flashbulb.sources.video import VideoFile
+from flashbulb.stems import stems
 from flashbulb.text import words
 
 NOW = datetime(2025, 1, 1, tzinfo=UTC)

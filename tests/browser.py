@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from flashbulb.pictures import encode_jpeg
+from flashbulb.serve.http.token import token_file
 from helpers import absent
 
 PATIENCE = 30_000  # milliseconds
@@ -50,6 +51,8 @@ def visit(chromium, serve):  # after `serve`, so that the pages close before the
         page.on("pageerror", lambda error: page.complaints.append(str(error)))
         page.on("request", lambda request: page.asked.append(request.url))
         pages.append(page)
+        if token_file().exists():
+            context.request.post("/api/session", data={"token": token_file().read_text()})
         page.goto(path)
         return page
 

@@ -31,6 +31,7 @@ def _own_environment(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("FLASHBULB_STORE", str(tmp_path / "default-store"))
     monkeypatch.setenv("FLASHBULB_SPOOL", str(tmp_path / "spool"))
+    monkeypatch.setenv("FLASHBULB_TOKEN_FILE", str(tmp_path / "config" / "token"))
 
 
 @pytest.fixture
@@ -124,13 +125,15 @@ def serve(open_memory):
     """Starts a real server, with fake models. Gives a client, with `memory` and `url`."""
     with ExitStack() as stack:
 
-        def serve_one(**sections):
+        def serve_one(*, signed_in=True, **sections):
             listening = {"port": 0} | sections.pop("serve", {})
             memory = open_memory(config=configured(serve=listening, **sections))
             server = stack.enter_context(Server(memory))
             client = stack.enter_context(
                 httpx.Client(base_url=server.url, trust_env=False, timeout=30)
             )
+            if signed_in:
+                client.headers["Authorization"] = f"Bearer {server.site.access.token}"
             client.memory, client.url, client.site = memory, server.url, server.site
             return client
 

@@ -18,6 +18,7 @@ from PIL import Image
 from faces import room
 from flashbulb.cli import demo, live, serve, worker
 from flashbulb.cli.output import Stopped
+from flashbulb.serve.http.token import token_file
 from flashbulb.sources import feeds
 from helpers import ROOT, absent, at, write_video
 from manual import examples, fences
@@ -101,6 +102,7 @@ def check_install(words):
 
 
 def curl(words):
+    words = [word.replace("$TOKEN", token_file().read_text()) for word in words]
     if not shutil.which("curl"):
         absent("curl")
     command = [*words, "--silent", "--fail", "--noproxy", "*"]

@@ -25,12 +25,18 @@ from flashbulb.selection.reading import (
 
 LOOSENESS = 30.0
 PLAIN = {"inessential", "fact", "chat"}
+EVERYDAY = {*ESSENTIAL, *PLAIN, "shown", "unshown", "telling", "lookalike"}
 # What each kind is told from. Other sentences may well be of that kind too, and are left out.
 AGAINST = {
     **dict.fromkeys(ESSENTIAL, PLAIN | {"shown", "lookalike"}),
     "chat": {*ESSENTIAL, "telling", "fact"},
     "shown": {*ESSENTIAL, *PLAIN, "unshown", "telling", "lookalike", "request", "refusal"},
+    "forget": EVERYDAY | {"request"},
+    "retract": EVERYDAY | {"request", "refusal", "erase"},
+    "erase": EVERYDAY | {"request", "refusal", "retract"},
+    "request": EVERYDAY | {"refusal", "retract", "erase"},
 }
+TOGETHER = {"forget": {"refusal", "retract", "erase"}}
 
 
 def examples() -> list[tuple[str, str]]:
@@ -67,9 +73,12 @@ def main() -> None:
     fitted = {}
     for number, vectors in enumerate(blocks.values()):
         rows = sparse.hstack([said, *vectors, np.ones((len(texts), 1))], format="csr")
-        used = {kind: np.isin(kinds, [kind, *AGAINST[kind]]) for kind in KINDS}
-        # By wording alone, a balanced fit would take any short sentence for a rare kind.
-        weights = [fit(rows[used[k]], kinds[used[k]] == k, balanced=bool(vectors)) for k in KINDS]
+        weights = []
+        for kind in KINDS:
+            own = np.isin(kinds, [*TOGETHER.get(kind, [kind])])
+            used = own | np.isin(kinds, [*AGAINST[kind]])
+            # By wording alone, a balanced fit would take any short sentence for a rare kind.
+            weights.append(fit(rows[used], own[used], balanced=bool(vectors)))
         fitted[f"weights{number}"] = np.array(weights, np.float16).T
     np.savez_compressed(WEIGHTS_FILE, terms=list(column), models=list(blocks), **fitted)
 

@@ -186,7 +186,7 @@ def _camera(config: Config, source: str | None) -> _Found:
     if source is None:
         yield "warning", "It was not checked. Name it: `flashbulb doctor 0`."
         return
-    feed = open_feed(source, max_side=config.limits.image_side)
+    feed = open_feed(source, config)
     image = next(feed.connect())()
     if flaw := assess(image).flaw:
         yield "warning", f"{feed.name} gives a {flaw} picture. Check its cover, light and focus."

@@ -22,6 +22,7 @@ Standing = Literal["known", "stranger", "disputed", "unread"]
 
 Kind = Literal["affect", "words", "frame"]
 """What a policy is asked about. The first two are turns."""
+Obeyed = Literal["remember", "off_record", "forget_last", "forget_topic"]
 Consent = Literal["granted", "paused", "withdrawn"]
 
 DEFAULT_SOURCE = "default"
@@ -161,10 +162,32 @@ class Decision:
     """Whether the policy had the last word, and not a guard, a request or a first meeting."""
     passed_over: bool = False
     """Whether the policy let it go, and its words were kept all the same, with no picture."""
+    said_by: Literal["person", "agent"] | None = None
+    """Whose words it is about, if any."""
+    obeyed: Obeyed | None = None
+    """What they asked of the memory, for the agent to confirm."""
+    erased: tuple[str, ...] = ()
+    """For `forget_last`: the ids of the scenes that are gone."""
+    matches: tuple[Scene, ...] = ()
+    """For `forget_topic`: the scenes that may be meant. Nothing is erased until the agent does."""
+    blanked: bool = False
+    """Whether a secret in the words was blanked."""
     condition: str | None = None
     """Theirs in a study, when it was made."""
     settings_hash: str | None = None
     """A hash of the settings under which it was made."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    """What may be written down of some words."""
+
+    words: str | None
+    """With any secret blanked, or None if they are off the record."""
+    asks: Obeyed | None = None
+    """What they ask of the memory."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """What was blanked."""
 
 
 @dataclass(frozen=True)
@@ -258,7 +281,7 @@ class Receipt:
     recalls: int = 0
     visits: int = 0
     conversation: bool = False
-    """Whether a soul held a conversation with them, or reminders for them."""
+    """Whether any of a soul's conversation with them goes, or of its reminders for them."""
     other_files: int = 0
     """Other programs' files in their folder."""
     unreached: tuple[str, ...] = ()

@@ -10,6 +10,9 @@ from flashbulb.limits import NAME_CHARACTERS, TEXT_CHARACTERS, check_length
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?](?=\s+[A-Z])")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)(?<![ap]\.m\.)\s|\n")
+_UNMARKED_QUESTION = re.compile(
+    r"(?is)(?:(?:do|did|have|are|were|would|can|will) you|what|where|when|who|which|how)\b.*\w"
+)
 _NAMES = {"label", "user_label", "emotion", "name", "user_name", "scene type", "source", "speaker"}
 _PILE = re.compile(r"([^\w\s]{32})[^\w\s]+")
 
@@ -58,7 +61,11 @@ def sentences(text: str) -> list[str]:
 
 
 def last_question(text: str | None) -> str | None:
-    return next((one for one in reversed(sentences(text or "")) if one.endswith("?")), None)
+    return next((one for one in reversed(sentences(text or "")) if _is_question(one)), None)
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith("?") or bool(_UNMARKED_QUESTION.fullmatch(sentence))
 
 
 def first_line(cause: object, limit: int = 200) -> str:

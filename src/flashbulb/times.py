@@ -1,5 +1,6 @@
 """Times are converted to UTC on entry. Nothing below the entry points reads the clock."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,6 +13,11 @@ from flashbulb.errors import InputError
 from flashbulb.limits import TIME_CHARACTERS, check_length
 
 TimeParser = Callable[[str, tzinfo], datetime]
+# After a zone's name, the parser would read the sign as POSIX does, which is the other way round.
+_NAMED_OFFSET = re.compile(
+    r"(?i)(?<![a-z])(?:UTC?|GMT|Z) ?([-+\u2212]) ?(\d\d?)(?::?(\d\d))?\b(?: \(.*\))?"
+)
+_OTHER_OFFSET = re.compile(r"(?<![A-Za-z])(?![AP]M)[A-Z]{3,5}[-+]\d\d?(?::?\d\d)?$")
 _EXAMPLE = "2025-04-03T14:30:00"
 
 
@@ -32,18 +38,31 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     check_length("The time", text, TIME_CHARACTERS)
     with suppress(ValueError):
         return to_utc(datetime.fromisoformat(text), zone)
+    if _OTHER_OFFSET.search(plain := _with_plain_offset(text)) and ":" in text:
+        raise InputError(f"The zone of {text!r} is in doubt. Write it like {_EXAMPLE}+02:00.")
     day_first = not text[:4].isdigit()  # nobody writes year, day, month
     try:
         with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
             # The readings differ if the order is in doubt, or if a default had to fill a gap.
-            one = parser.parse(text, default=datetime(2000, 1, 1))  # noqa: DTZ001
-            other = parser.parse(text, default=datetime(2004, 3, 3), dayfirst=day_first)  # noqa: DTZ001
+            one = parser.parse(plain, default=datetime(2000, 1, 1))  # noqa: DTZ001
+            other = parser.parse(plain, default=datetime(2004, 3, 3), dayfirst=day_first)  # noqa: DTZ001
         one.utcoffset()  # the parser lets an offset of a day or more through
     except (ValueError, OverflowError, ArithmeticError, parser.UnknownTimezoneWarning):
         raise InputError(f"{text!r} is not a time. Write it like {_EXAMPLE}.") from None
     if one != other:
         raise InputError(f"The date {text!r} is ambiguous. Write it like {_EXAMPLE}.")
     return to_utc(one, zone)
+
+
+def _with_plain_offset(text: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        return f" {'+' if match[1] == '+' else '-'}{int(match[2]):02}:{match[3] or '00'}"
+
+    plain_text, named = _NAMED_OFFSET.subn(plain, text)
+    # With no time of day, the parser would take the offset for one.
+    if named and not re.search(r"(?i)\d:\d|\d ?[ap]m\b|T\d{4}", _NAMED_OFFSET.sub("", text)):
+        raise InputError(f"{text!r} has a zone and no time of day. Write it like {_EXAMPLE}+02:00.")
+    return plain_text
 
 
 def seconds_between(earlier: datetime, later: datetime) -> float:
@@ -83,7 +102,7 @@ def seconds_of(entry: Mapping[str, Any]) -> float:
 def parse_end(text: str, zone: tzinfo) -> datetime:
     """The end of a range. A date with no time of day includes that day."""
     at = parse_time(text, zone)
-    if _has_an_hour(text.strip()):
+    if _has_an_hour(_with_plain_offset(text.strip())):
         return at
     return to_utc(datetime.combine(at.astimezone(zone), time.max), zone)
 

@@ -16,6 +16,7 @@ def test_no_request_gives_a_server_error(serve, tmp_path, monkeypatch):
     command = "from schemathesis.cli import schemathesis; schemathesis()"
     common = ["run", f"{api.url}/openapi.json", "--checks", "not_a_server_error", "--seed", "1"]
     common += ["--max-examples", EXAMPLES, "--exclude-path", "/api/events"]
+    common += ["--header", f"Authorization: {api.headers['Authorization']}"]
     # First with ids that exist, or few requests would get past the 404.
     known = f"[parameters]\n'path.id' = 'ada'\n'path.scene_id' = {json.dumps(scene.id)}\n"
     (tmp_path / "known.toml").write_text(known)

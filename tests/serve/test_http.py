@@ -203,7 +203,7 @@ def test_more_than_loopback_needs_a_token(open_memory, listening):
 
 def test_the_token_guards_every_route_that_tells_anything(serve, monkeypatch):
     monkeypatch.setenv("FLASHBULB_TOKEN", TOKEN)
-    api = serve(serve={"allowed_hosts": ["robot.example"]})
+    api = serve(serve={"allowed_hosts": ["robot.example"]}, signed_in=False)
     scene = meet(api.memory).scenes("ada")[0]
     routes = api.get("/openapi.json").json()["paths"]
     for path in routes.keys() - {"/healthz", "/api/session"}:

@@ -16,7 +16,7 @@ from flashbulb.serve.mqtt.bridge import Bridge
 from flashbulb.serve.mqtt.inbound import Inbound
 from flashbulb.serve.mqtt.requests import Requests
 from flashbulb.sources.feeds import open_feed
-from helpers import at, picture
+from helpers import at, configured, picture
 
 
 def test_look_at_is_in_metres_from_the_camera():
@@ -67,7 +67,7 @@ def test_a_scene_is_announced_once_if_its_caption(open_memory, monkeypatch, fate
     ],
 )
 def test_the_name_of_a_stream_holds_no_password(url):
-    assert "hunter2" not in open_feed(url, max_side=64).name
+    assert "hunter2" not in open_feed(url, configured()).name
 
 
 @pytest.mark.parametrize("command", ["watch", "doctor"])

@@ -30,7 +30,9 @@ def attribute(timeline: Timeline, turn: Moment, rules: Rules, *, strict: bool) -
     if turn.person:
         return Attribution([turn.person])
     views = [camera.presence for camera in timeline.cameras.values()]
-    present = timeline.around(turn.at)
+    if strict and len(views) > 1:  # whom one camera has lost is no rival to whom another sees
+        views = [view for view in views if not view.is_empty(turn.at)] or views
+    present = list(dict.fromkeys(who for view in views for who in view.around(turn.at)))
     if strict:
         present = list(
             dict.fromkeys(present + [w for view in views for w in view.company(turn.at)])
@@ -48,5 +50,5 @@ def attribute(timeline: Timeline, turn: Moment, rules: Rules, *, strict: bool) -
         return Attribution(present, None, undecided)
     if "replaced" in found:
         return Attribution(present, "it names nobody, and someone else had come into view")
-    hope = age < (rules.affect_lifetime or rules.absence)
+    hope = age < rules.frame_reach
     return Attribution(present, "it names nobody, and nobody was in view", hope, away=True)

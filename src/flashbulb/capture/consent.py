@@ -11,6 +11,7 @@ from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.events import Events
 from flashbulb.capture.timeline import Clearance, Timeline
 from flashbulb.config import Rules
+from flashbulb.privacy.extent import AROUND, Spans
 from flashbulb.privacy.permissions import MEMORY_OFF_FOR_THEM, Permissions
 from flashbulb.records import Decision, Sighting, Terms
 from flashbulb.store.failover import Failover
@@ -49,7 +50,7 @@ class ConsentFilter:
                     for turn in timeline.drop(person)
                 ]
         for person, clearance in list(timeline.clearances.items()):
-            then = clearance.barred_at
+            then = max(filter(None, (clearance.barred_at, clearance.erased_at)), default=None)
             recent = then and seconds_between(then, at) < self.rules.frame_history
             if not (recent or person in concerned or person in timeline.active):
                 del timeline.clearances[person]
@@ -57,9 +58,13 @@ class ConsentFilter:
 
     def cleared(self, timeline: Timeline, sighting: Sighting, at: datetime) -> Sighting:
         """The sighting without those who were barred at the last review."""
-        if (sighting.faces and sighting.faces[0].identity.withheld) or self.permissions.paused:
+        if self.permissions.paused:
+            timeline.hushed_at = timeline.paused_at = at
+        elif sighting.faces and sighting.faces[0].identity.withheld:
             timeline.hushed_at = at
+        timeline.unseen_until = {p: end for p, end in timeline.unseen_until.items() if at <= end}
         barred = {person for person in sighting.people if timeline.clearances[person].bar}
+        barred |= timeline.unseen_until.keys()
         faces = tuple(face for face in sighting.faces if face.person not in barred)
         person = None if sighting.person in barred else sighting.person
         return replace(sighting, person=person, faces=faces)
@@ -71,10 +76,19 @@ class ConsentFilter:
             hushed = hushed_at and seconds_between(hushed_at, at) < self.rules.absence
             return self.permissions.refusal(Terms()) or (_NOT_THEN if hushed else None)
         clearance = timeline.clearances[person]
-        then = clearance.barred_at
-        if hushed_at and timeline.around(at)[:1] != [person]:
-            then = max(hushed_at, then or hushed_at)
-        return clearance.bar or (_NOT_THEN if then and at <= then else None)
+        if clearance.bar:
+            return clearance.bar
+        if self._shortly_before(at, clearance.erased_at) and clearance.erased.covers(at, AROUND):
+            return _NOT_THEN
+        ends = [clearance.barred_at]
+        if self._shortly_before(at, hushed_at) and timeline.around(at)[:1] != [person]:
+            # A face that is withheld could only have been theirs if they had withdrawn.
+            theirs = self.permissions.ever_withdrew(person)
+            ends.append(hushed_at if theirs else timeline.paused_at)
+        return _NOT_THEN if any(self._shortly_before(at, end) for end in ends) else None
+
+    def _shortly_before(self, at: datetime, end: datetime | None) -> bool:
+        return end is not None and 0 <= seconds_between(at, end) <= self.rules.frame_history
 
     def _clearance(
         self, person: str, before: Clearance | None, at: datetime, *, watched: bool
@@ -85,9 +99,13 @@ class ConsentFilter:
         # After an erasure, a late appraisal must not fill that time again.
         erased = watched and before is not None and before.mark != terms.mark
         before = before or Clearance()
-        barred_at = at if bar or erased else before.barred_at
-        silenced_at = at if erased or not logs else before.silenced_at
-        return Clearance(bar, logs, terms.condition, terms.mark, barred_at, silenced_at)
+        now = replace(before, bar=bar, logs=logs, condition=terms.condition, mark=terms.mark)
+        if erased:
+            spans = [*before.erased.all, *self.permissions.erased_since(person, before.mark).all]
+            now = replace(now, erased=Spans(spans), erased_at=at, silenced_at=at)
+        return replace(
+            now, barred_at=at if bar else now.barred_at, silenced_at=now.silenced_at if logs else at
+        )
 
 
 def is_control(clearance: Clearance, at: datetime) -> bool:

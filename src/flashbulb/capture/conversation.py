@@ -1,7 +1,8 @@
-"""The last few turns with each person at a place: what a turn answers, and what lies beside it."""
+"""The last few turns with each person: what a turn answers, and what lies beside it."""
 
+import threading
 from bisect import insort
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from flashbulb.capture.moment import Moment
 from flashbulb.records import CONVERSATION_GAP
@@ -13,34 +14,43 @@ _TURNS, _PEOPLE = 8, 1000
 @dataclass(eq=False)
 class Said:
     turn: Moment
-    """With words only if they are the agent's: the person's are stored, or let go of."""
-    kept: bool
+    """With no words if they are off the record."""
+    kept: bool = False
     mark: str = ""
-    """Of the person's terms then. After an erasure it is another, and this is void."""
+    """Of the person's terms then. After an erasure it is another, and the words are void."""
+    secrets: list[str] = field(default_factory=list, repr=False)
+    """What was blanked in it, to be blanked in a reply too."""
+    echo: frozenset[int] = frozenset()
+    """The hashes of its stems, if it was off the record."""
+    closed: bool = False
+    """Whether the reply to it may not be stored."""
 
 
 class RecentTurns:
+    """All places share one, since a conversation follows its person."""
+
     def __init__(self) -> None:
         self._turns: dict[str, list[Said]] = {}
+        self._lock = threading.Lock()
 
-    def add(self, turn: Moment, kept: bool, mark: str) -> None:
-        person = turn.person or ""
-        held = self._turns.pop(person, [])
-        bare = replace(turn, affect=None, picture=None, words=turn.words if turn.speaker else None)
-        insort(held, Said(bare, kept, mark), key=lambda said: said.turn.at)
-        self._turns[person] = [said for said in held[-_TURNS:] if _is_near(said, turn)]
-        while len(self._turns) > _PEOPLE:
-            del self._turns[next(iter(self._turns))]
+    def add(self, said: Said) -> Said:
+        person = said.turn.person or ""
+        with self._lock:
+            held = self._turns.pop(person, [])
+            insort(held, said, key=lambda one: one.turn.at)
+            self._turns[person] = [one for one in held[-_TURNS:] if _is_near(one, said.turn)]
+            while len(self._turns) > _PEOPLE:
+                del self._turns[next(iter(self._turns))]
+        return said
 
-    def around(self, turn: Moment, mark: str) -> tuple[Said | None, Said | None]:
-        """The turns just before and after it. An appraisal can come later than the reply."""
-        held = self._turns.get(turn.person or "", ())
-        near = [said for said in held if said.mark == mark and _is_near(said, turn)]
-        before = (said for said in reversed(near) if said.turn.at <= turn.at)
-        return next(before, None), next((said for said in near if said.turn.at > turn.at), None)
+    def near(self, turn: Moment) -> list[Said]:
+        """Oldest first. Some may be later: an appraisal can come after the reply."""
+        with self._lock:
+            return [said for said in self._turns.get(turn.person or "", ()) if _is_near(said, turn)]
 
     def drop(self, person: str) -> None:
-        self._turns.pop(person, None)
+        with self._lock:
+            self._turns.pop(person, None)
 
 
 def _is_near(said: Said, turn: Moment) -> bool:

@@ -132,12 +132,12 @@ class FrameIntake:
             "intensity": 0.0,
         }
         # A replay must take the same course as the run that stored it, cooldown and all.
-        if self.store.has_pictures(person) and not self.writer.holds(view, facts):
+        if self.store.has_pictures(person) and not self.writer.was_stored(view, facts):
             return []
         decision = self.selector.unscored(view, clearance.condition, "first meeting")
         decision = replace(decision, kept=True, memorability=1.0, label="neutral")
         timeline.restart("check", person, view.at)
-        return [self.pipeline.store(timeline, view, Choice(decision, facts), clearance)]
+        return [self.pipeline.store(view, Choice(decision, facts), clearance)]
 
     def _check(
         self, timeline: Timeline, camera: Camera, view: Moment, clearance: Clearance
@@ -149,15 +149,13 @@ class FrameIntake:
         if not isinstance(due, Moment):
             return [self.pipeline.report(due, cleared)] if due else []
         signals = self.signals.of(due, self.selector.policy(condition, due.kind), camera)
-        talk = self.pipeline.talk(timeline, due, clearance)
+        talk = self.pipeline.talk(due, clearance)
         choice = self.selector.choose(due, condition, signals, talk)
         # In a replay a stored frame is no longer novel, but its cooldown must start all the same.
-        kept = choice.decision.kept or (due is view and self.writer.holds(view, choice.facts))
+        kept = choice.decision.kept or (due is view and self.writer.was_stored(view, choice.facts))
         decision = replace(choice.decision, at=view.at, kept=kept)
         if kept:
-            decision = self.pipeline.store(
-                timeline, due, replace(choice, decision=decision), clearance, talk
-            )
+            decision = self.pipeline.store(due, replace(choice, decision=decision), clearance, talk)
         else:
             decision = self.pipeline.report(decision, cleared)
         with timeline.lock:

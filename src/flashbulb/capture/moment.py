@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 
 from flashbulb.pictures import encode_jpeg
 from flashbulb.quality import Quality, assess
-from flashbulb.records import DEFAULT_SOURCE, Affect, Face, Frame, Kind, Vector
+from flashbulb.records import AGENT, DEFAULT_SOURCE, Affect, Face, Frame, Kind, Vector
+from flashbulb.selection.commands import Command
 
 
 class Picture:
@@ -15,7 +17,7 @@ class Picture:
     def __init__(self, frame: Frame, faces: tuple[Face, ...] = ()) -> None:
         self.at, self.source, self.faces = frame.at, frame.source, faces
         self.pixels = frame.image
-        self.masked: dict[str, bytes] = {}
+        self.masked: dict[str, tuple[str, bytes]] = {}
         self.vectors: dict[str, Vector] = {}
         """Both by person, since each one's copy hides the others."""
 
@@ -46,6 +48,8 @@ class Moment:
     picture: Picture | None = None
     speaker: str | None = None
     """Of the words, if not the person."""
+    command: Command | None = None
+    """What the words ask of the memory."""
     estimated: bool = False
     """Whether `at` is only worked out from when the appraisal arrived."""
 
@@ -58,6 +62,12 @@ class Moment:
     @classmethod
     def seen(cls, person: str, picture: Picture) -> "Moment":
         return cls(person, picture.at, picture.source, picture=picture)
+
+    @property
+    def said_by(self) -> Literal["person", "agent"] | None:
+        if not self.words or self.speaker not in (None, AGENT):
+            return None
+        return "agent" if self.speaker else "person"
 
     @property
     def kind(self) -> Kind:

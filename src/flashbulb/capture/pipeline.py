@@ -6,11 +6,13 @@ A timeline's lock is held only between the stages, so no model holds up another 
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from flashbulb.capture.attribution import Attribution, attribute
 from flashbulb.capture.consent import ConsentFilter, is_control
+from flashbulb.capture.conversation import Said
 from flashbulb.capture.cooldowns import Cooldowns
+from flashbulb.capture.discretion import AROUND_A_REFUSAL, Discretion
 from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.places import Places
@@ -19,12 +21,13 @@ from flashbulb.capture.signals import SignalReader
 from flashbulb.capture.talk import Talk
 from flashbulb.capture.timeline import Clearance, Need, Timeline, Waiting
 from flashbulb.capture.timing import Timing
-from flashbulb.capture.writer import SceneWriter
+from flashbulb.capture.writer import ERASED_BEFORE, SceneWriter
 from flashbulb.config import Rules
 from flashbulb.errors import ConfigError
 from flashbulb.privacy.permissions import MEMORY_OFF, Permissions
 from flashbulb.records import Decision, Event, Scene, Visit
 from flashbulb.selection.affect import scored_pair
+from flashbulb.sensitive import blanked
 from flashbulb.store.failover import Failover
 
 
@@ -37,6 +40,7 @@ class Pipeline:
     timing: Timing
     signals: SignalReader
     selector: Selector
+    discretion: Discretion
     writer: SceneWriter
     scenes: Failover
     cooldowns: Cooldowns
@@ -53,7 +57,7 @@ class Pipeline:
         with self.events.delivered():
             timeline = self.places.of(turn.source)
             self.end(self.places.take_stale())
-            return self._decide(timeline, turn)
+            return self._decide(timeline, self.discretion.read(turn))
 
     def _decide(
         self, timeline: Timeline, turn: Moment, waited: Waiting | None = None, *, last: bool = False
@@ -76,30 +80,46 @@ class Pipeline:
             if pending:
                 why_not, cleared = "waiting for the nearest face to be recognised", {}
 
-            # May it be stored, and is it judged now?
+            # May anything of theirs be stored?
             if not why_not:
                 # A stranger's words must not become the next person's.
                 words = None if whose.present == [None] else turn.words
                 turn = replace(turn, person=whose.person, words=words)
                 if bar := self.consent.refusal(timeline, turn.person, turn.at):
                     return self._barred(turn, bar, clearance)
-                later = Waiting(turn, "check", anyones=anyones)
-                put_off = None if waited else self.timing.put_off(timeline, later, condition)
-                why_not, pending = put_off or (None, False)
         if why_not:
             skipped = self.selector.skip(turn, turn.person and condition, why_not, pending=pending)
-            return self.report(skipped, cleared if turn.person or not anyones else {})
+            return self.report(skipped, cleared)
+
+        # What do they ask of the memory, and what must stay out of it?
+        said = Said(turn) if waited else self.discretion.obey(turn, clearance.mark)
+        with timeline.lock:
+            if isinstance(said, Decision):
+                if turn.said_by == "person":
+                    timeline.look_away(
+                        turn.person or "", turn.at + timedelta(seconds=AROUND_A_REFUSAL)
+                    )
+                return self.report(said, cleared if turn.person else {})
+            if turn.said_by == "person":
+                timeline.unseen_until.pop(turn.person or "", None)
+            turn = _screened(said)
+
+            # Is it judged now, or at Nadine's next check?
+            later = Waiting(turn, "check", anyones=anyones)
+            put_off = None if waited else self.timing.put_off(timeline, later, condition)
+        if put_off:
+            skipped = self.selector.skip(turn, condition, put_off[0], pending=put_off[1])
+            return self.report(skipped, cleared if turn.person else {})
+        if alone and (earlier := self.discretion.asked_back(said)):
+            self._decide(timeline, earlier, Waiting(earlier, "frame"))
 
         # Is it worth keeping?
-        policy, talk = (
-            self.selector.policy(condition, turn.kind),
-            self.talk(timeline, turn, clearance),
-        )
+        talk = self.talk(turn, clearance, said)
+        policy = self.selector.policy(condition, turn.kind)
         signals = self.signals.of(turn, policy, disclosure=waited.disclosure if waited else None)
         choice = self.selector.choose(turn, condition, signals, talk)
+        choice = replace(choice, decision=replace(choice.decision, blanked=bool(said.secrets)))
         if not (decision := choice.decision).kept:
-            with timeline.lock:
-                timeline.turns.add(turn, False, clearance.mark)
             return self.report(decision, cleared)
 
         # With which picture? Words do not wait for one, and anything else does.
@@ -115,23 +135,24 @@ class Pipeline:
                 return self.report(decision, cleared)
 
         # Write it, with the agent's words beside it.
-        decision = self.store(timeline, replace(turn, picture=picture), choice, clearance, talk)
+        decision = self.store(replace(turn, picture=picture), choice, clearance, talk)
+        said.kept = decision.kept
         if hope and choice.pictured and decision.scene:
             with timeline.lock:
                 bare = Moment(turn.person, turn.at, turn.source, estimated=turn.estimated)
                 timeline.wait(Waiting(bare, "picture", scene_id=decision.scene.id))
         return decision
 
-    def talk(self, timeline: Timeline, turn: Moment, clearance: Clearance) -> Talk | None:
+    def talk(self, turn: Moment, clearance: Clearance, own: Said | None = None) -> Talk | None:
         if not self.selector.stores_words(turn, clearance.condition):
             return None
-        with timeline.lock:
-            neighbours = timeline.turns.around(turn, clearance.mark)
-        return Talk(self.rules, self.signals, self.scenes, turn, *neighbours)
+        near = [
+            s for s in self.places.turns.near(turn) if s is not own and s.mark == clearance.mark
+        ]
+        return Talk(self.rules, self.signals, self.scenes, turn, near)
 
     def store(
         self,
-        timeline: Timeline,
         moment: Moment,
         choice: Choice,
         clearance: Clearance,
@@ -143,21 +164,26 @@ class Pipeline:
         picture, beside = moment.picture, talk.beside() if talk and not moment.speaker else []
         if picture and moment.affect and self.timing.meets_by_check(person, clearance.condition):
             facts = facts | {"scene_type": "first_meeting"}
+        # With another frame or with none, the same turn is still the same scene.
+        if held := choice.stored or (talk and talk.twin(facts.get("emotion_label"))):
+            reason = f"{choice.decision.reason}; it was stored already"
+            again = replace(choice.decision, scene=held, reason=reason)
+            return self.report(again, {person: clearance})
         dated = replace(moment, at=self.timing.date(moment))
         decision = self.events.decided(
             self.writer.try_to_write(dated, choice.decision, facts, mark)
         )
         if moment.kind == "frame":
             self.cooldowns.note(person, moment.source, decision.at, None)
-        elif decision.kept:
+        elif decision.kept or decision.reason == ERASED_BEFORE:  # a replay takes the same course
             source = (picture or moment).source
             self.cooldowns.note(person, source, decision.at if picture else None, choice.signals)
-            with timeline.lock:
-                timeline.turns.add(moment, True, mark)
-            for said in beside:
-                line, said.kept = said.turn, True
-                kept = Decision(person, line.at, True, BESIDE, source=line.source, kind="words")
-                self.events.decided(self.writer.try_to_write(line, kept, {}, mark))
+        for said in beside if decision.kept else ():
+            line, said.kept = _screened(said), True
+            kept = Decision(
+                person, line.at, True, BESIDE, source=line.source, kind="words", said_by="agent"
+            )
+            self.events.decided(self.writer.try_to_write(line, kept, {}, mark))
         return decision
 
     def report(self, decision: Decision, cleared: dict[str, Clearance]) -> Decision:
@@ -192,21 +218,25 @@ class Pipeline:
         if not self.rules.enabled:
             raise ConfigError(f"Nothing was kept: {MEMORY_OFF}. Turn it on to store scenes.")
         reason = "kept by the caller, with no policy asked"
-        decision = Decision(moment.person, moment.at, True, reason, memorability=1.0)
+        decision = Decision(
+            moment.person, moment.at, True, reason, memorability=1.0, said_by=moment.said_by
+        )
         facts = {"description": description} if description else {}
         mark = self.permissions.check(moment.person or "").mark
         with self.events.delivered():
-            made = self.writer.write(moment, replace(decision, source=moment.source), facts, mark)
+            made = self.writer.write(
+                moment, replace(decision, source=moment.source), facts, mark, asked=True
+            )
             self.events.decided(made)
         assert made.scene, "only a first meeting can be declined"
         return made.scene
 
     def review(self, person: str | None = None) -> None:
         """Their terms have changed, or everyone's: let go at once of what may not be held."""
+        self.places.turns.drop(person or "")
         with self.events.delivered():
             for timeline in self.places.all():
                 with timeline.lock:
-                    timeline.turns.drop(person or "")
                     if now := timeline.now:
                         self.consent.review(timeline, [], now)
 
@@ -273,3 +303,8 @@ class Pipeline:
         label, intensity = scored_pair(turn.affect, self.rules)
         decision = replace(decision, kind=turn.kind, label=label, intensity=intensity)
         return self.report(decision, {turn.person: clearance})
+
+
+def _screened(said: Said) -> Moment:
+    words = said.turn.words
+    return replace(said.turn, words=words and blanked(words, said.secrets))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from flashbulb.capture.conversation import RecentTurns
 from flashbulb.capture.timeline import JITTER, Timeline
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
@@ -10,6 +11,7 @@ from flashbulb.records import Frame
 from flashbulb.times import seconds_between
 
 _MOST = 32
+_DEAD = 3600.0  # seconds without a frame, after which a camera has no room
 
 
 class Places:
@@ -17,11 +19,12 @@ class Places:
         self._config = config
         self._tracker = tracker
         self._named = {source: place for place, own in config.places.items() for source in own}
+        self.turns = RecentTurns()
         self._timelines: dict[str, Timeline] = {}
         self._lock = threading.Lock()
 
     def new(self, place: str) -> Timeline:
-        return Timeline(self._config, place, self._tracker)
+        return Timeline(self._config, place, self._tracker, self.turns)
 
     def of(self, source: str, *, camera: bool = False) -> Timeline:
         with self._lock:
@@ -61,6 +64,10 @@ class Places:
         if self._named or source in watched:
             return self._named.get(source, source)
         # A photo that is sent in beside a running camera makes no second room.
-        running = [name for name, cameras in watched.items() if not cameras[0].still]
-        rooms = running or list(watched)
+        times = {name: own[0].now for name, own in watched.items() if own[0].now}
+        newest = max(times.values(), default=None)
+        alive = [
+            name for name, at in times.items() if newest and seconds_between(at, newest) < _DEAD
+        ]
+        rooms = [name for name in alive if not watched[name][0].still] or alive
         return rooms[0] if len(rooms) == 1 else source

@@ -10,6 +10,7 @@ from flashbulb.people.faces import BYSTANDING
 from flashbulb.records import Sighting
 from flashbulb.times import seconds_between
 
+_STALL = 10.0  # seconds
 _GLIMPSE = 0.5  # seconds; a face in good view is recognised sooner
 
 Whereabouts = Literal["here", "away", "replaced"]
@@ -35,6 +36,8 @@ class _Run:
     """Whether the only face was still being recognised."""
     first: datetime
     last: datetime
+    tracked: bool
+    """Whether faces told who it was, and not the caller."""
 
     @property
     def shows_someone(self) -> bool:
@@ -110,16 +113,33 @@ class Presence:
         if left is None or self._run_at(moment) in theirs:
             return "here" if theirs else "away"
         back = min((run.first for run in theirs if run.first > moment), default=None)
-        just_left = seconds_between(left, moment) <= rules.frame_reach
-        reach = rules.ambiguity_window if just_left else rules.affect_lifetime or rules.absence
+        near = rules.ambiguity_window
         between = [r for r in self._runs if left < r.first and (back is None or r.first < back)]
-        if any(run.shows_someone and seconds_between(moment, run.first) < reach for run in between):
+        if any(run.shows_someone and seconds_between(moment, run.first) < near for run in between):
             return "replaced"
-        return "here" if just_left or (back and seconds_between(left, back) <= reach) else "away"
+        # Someone who is too far off to be detected could be speaking in a room that seems empty.
+        soon_back = back and seconds_between(left, back) <= rules.frame_reach
+        seen = soon_back and not any(run.shows_someone for run in between)
+        return "here" if seen or seconds_between(left, moment) <= near else "away"
+
+    def is_empty(self, moment: datetime) -> bool:
+        near = self._rules.ambiguity_window
+        runs = (
+            r
+            for r in self._runs
+            if seconds_between(r.last, moment) < near or r is self._run_at(moment)
+        )
+        return not any(run.faces for run in runs if seconds_between(moment, run.first) < near)
 
     def _run_at(self, moment: datetime) -> _Run | None:
         run = next((run for run in reversed(self._runs) if run.first <= moment), None)
-        return None if run is None or self._gone(run, moment) else run
+        if run is None or self._gone(run, moment):
+            return None
+        # A photo stands for a while. Footage that has stopped says nothing of now.
+        stalled = (
+            run.tracked and run.first < run.last and seconds_between(run.last, moment) > _STALL
+        )
+        return None if stalled else run
 
     def _note_run(self, look: Sighting, since: datetime, at: datetime) -> None:
         company = tuple(face.person for face in look.faces[1:] if face.flaw not in BYSTANDING)
@@ -137,7 +157,7 @@ class Presence:
         ):
             last.last = max(at, last.last)
         else:
-            self._runs.append(_Run(*shown, at, at))
+            self._runs.append(_Run(*shown, at, at, bool(look.faces)))
 
     def _is_replaced(self, look: Sighting, at: datetime) -> bool:
         """By a face that is too far off to be recognised."""

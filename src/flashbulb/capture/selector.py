@@ -9,11 +9,12 @@ from flashbulb.capture.policy_state import PolicyState
 from flashbulb.capture.signals import SignalReader
 from flashbulb.capture.talk import Talk
 from flashbulb.config import POLICIES, Config
-from flashbulb.records import Decision, Kind
+from flashbulb.records import Decision, Kind, Scene
 from flashbulb.selection.adaptive import Adaptive
 from flashbulb.selection.affect import PadArousal
 from flashbulb.selection.base import Policy, Signals, Verdict, judges
 from flashbulb.selection.choice import built_in_policy
+from flashbulb.selection.commands import Command
 from flashbulb.selection.controls import Random, Timer
 from flashbulb.selection.speech import intent, news_in
 from flashbulb.store.base import Record
@@ -36,6 +37,8 @@ class Choice:
     facts: Record = field(default_factory=dict)
     """For the scene's record."""
     signals: Signals | None = None
+    stored: Scene | None = None
+    """The scene that holds these words already, if they were asked for again."""
     pictured: bool = True
     """False if only its words are worth keeping."""
 
@@ -88,10 +91,15 @@ class Selector:
             return "suppress_storage is set on this turn"
         if turn.speaker or not self._guards(turn) or intent(turn.words) != "recall":
             return None
-        return None if self.stores_words(turn, condition) and news_in(turn.words) else _ASKS
+        more = self.stores_words(turn, condition) and (turn.command or news_in(turn.words))
+        return None if more else _ASKS
 
-    def requested(self, turn: Moment) -> bool:
-        return self._rules.keep_on_request and not turn.speaker and intent(turn.words) == "keep"
+    def requested(self, turn: Moment, condition: str | None) -> bool:
+        """Nadine's presets and the controls know only the plainest wordings."""
+        asked = turn.command and (
+            self.stores_words(turn, condition) or intent(turn.words) == "keep"
+        )
+        return self._rules.keep_on_request and bool(asked)
 
     def choose(
         self,
@@ -119,10 +127,15 @@ class Selector:
         decision = _decision(moment, policy, signals, verdict)
         decision = replace(decision, by_policy=scored and not (repeat or forced))
         facts = {**verdict.facts, **self._feelings(moment, signals)}
+        if self.requested(moment, condition) and ruling and ruling[0]:
+            decision = replace(decision, obeyed="remember")
+        if talk and (decision.obeyed or ((decision.kept or ruling) and talk.is_essential)):
+            facts |= {"essential": True}
         if ruling:
-            return Choice(overruled(decision, *ruling), facts, signals)
+            again = talk.repeated(None) if talk and moment.command == Command("remember") else None
+            return Choice(overruled(decision, *ruling), facts, signals, stored=again)
         if not decision.kept and talk and (why := self._worth_as_words(talk, policy, condition)):
-            if not (repeat := repeat or (self._guards(moment) and talk.is_repeat(None))):
+            if not (repeat := repeat or (self._guards(moment) and bool(talk.repeated(None)))):
                 kept = replace(overruled(decision, True, why), passed_over=decision.by_policy)
                 facts |= {"essential": talk.is_essential or None}
                 return Choice(kept, facts, signals, pictured=False)
@@ -149,7 +162,7 @@ class Selector:
         """Whether it is kept and why, if that does not depend on its score."""
         if refusal := self.refusal(turn, condition):
             return False, refusal
-        if self.requested(turn):
+        if self.requested(turn, condition):
             return True, "they asked for this to be remembered"
         if talk and self._guards(turn) and intent(turn.words) == "recall" and talk.is_small_talk:
             return False, _ASKS
@@ -175,13 +188,21 @@ class Selector:
         if talk is None:
             reason = "under these rules, nothing is stored without a picture"
         elif not self._rules.keep_talk:
-            if any(s and s.kept and not s.turn.speaker for s in (talk.before, talk.after)):
+            if any(said.kept and not said.turn.speaker for said in talk.neighbours):
                 kept, reason = True, BESIDE
-        elif talk.is_small_talk or talk.is_repeat(None):
+        elif talk.is_small_talk or talk.repeated(None):
             reason = _SMALL_TALK if talk.is_small_talk else _REPEAT
         else:
             kept, reason = True, "the agent said it, and it is no small talk"
-        decision = Decision(turn.person, turn.at, kept, reason, source=turn.source, kind="words")
+        decision = Decision(
+            turn.person,
+            turn.at,
+            kept,
+            reason,
+            source=turn.source,
+            kind="words",
+            said_by=turn.said_by,
+        )
         return Choice(decision, pictured=False)
 
     def _is_repeat(self, turn: Moment, signals: Signals, talk: Talk | None) -> bool:
@@ -189,7 +210,7 @@ class Selector:
             return False
         if talk and talk.question:  # "Yes." is news each time
             return False
-        lately = talk is not None and talk.is_repeat(signals.label if turn.affect else None)
+        lately = bool(talk and talk.repeated(signals.label if turn.affect else None))
         return lately or self._cooldowns.is_repeat(turn.person, signals)
 
     def _guards(self, turn: Moment) -> bool:
@@ -241,6 +262,7 @@ def _decision(moment: Moment, policy: Policy, signals: Signals, verdict: Verdict
         policy=policy.name,
         source=moment.source,
         kind=signals.kind,
+        said_by=moment.said_by,
         expression=expression and {name: round(p, 4) for name, p in expression.items()},
         novelty=signals.novelty,
         disclosure=signals.disclosure,

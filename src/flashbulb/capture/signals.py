@@ -3,10 +3,13 @@
 import logging
 import threading
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.timeline import Camera
@@ -17,17 +20,21 @@ from flashbulb.models.choice import Models
 from flashbulb.people.faces import expression_crop
 from flashbulb.people.gallery import Gallery
 from flashbulb.recall.search import Search
-from flashbulb.recall.words import stems
 from flashbulb.records import EXPRESSIONS, Scene
 from flashbulb.selection.affect import scored_pair
 from flashbulb.selection.base import Policy, Signals, reads
+from flashbulb.selection.commands import Command, command_in
 from flashbulb.selection.disclosure import Disclosure
 from flashbulb.selection.reading import Reader, Reading
+from flashbulb.stems import stems
 from flashbulb.store.failover import Failover
 from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
+_Result = TypeVar("_Result")
+
+_VECTORS_HELD = 128
 _COMPARED = 300  # of the person's latest scenes
 
 
@@ -41,9 +48,8 @@ class SignalReader:
     store: Failover
 
     def __post_init__(self) -> None:
-        self._reader = Reader(
-            self.models.sentence_encoder.name, self.models.sentence_encoder.encode
-        )
+        self._reader = Reader(self.models.sentence_encoder.name, self._encode)
+        self._vectors: dict[int, ArrayLike] = {}
         self._warned: set[str] = set()
         self._lock = threading.Lock()
         self._disclosure: Disclosure | None = None
@@ -52,7 +58,7 @@ class SignalReader:
 
     def prepare(self) -> Disclosure:
         with self._lock:
-            self._disclosure = self._disclosure or Disclosure(self.models.sentence_encoder.encode)
+            self._disclosure = self._disclosure or Disclosure(self._encode)
             return self._disclosure
 
     def of(
@@ -91,11 +97,10 @@ class SignalReader:
         )
 
     def reading(self, words: str) -> Reading:
-        try:
-            return self._reader.read(words)
-        except ModelError as error:  # a turn with an affect needs no model, and must not be lost
-            self.warn_once("Turns are told apart by their wording alone", error)
-            return Reader(None, self.models.sentence_encoder.encode).read(words)
+        return self._read(lambda reader: reader.read(words))
+
+    def command(self, words: str) -> Command | None:
+        return self._read(lambda reader: command_in(words, reader))
 
     def expression(self, person: str, picture: Picture) -> dict[str, float] | None:
         """The model's eight probabilities. None if their face cannot be read."""
@@ -134,6 +139,23 @@ class SignalReader:
         if consequence not in self._warned:
             self._warned.add(consequence)
             log.warning("%s: %s.", consequence, first_line(error, 900))
+
+    def _read(self, read: Callable[[Reader], _Result]) -> _Result:
+        try:
+            return read(self._reader)
+        except ModelError as error:  # a turn with an affect needs no model, and must not be lost
+            self.warn_once("Turns are told apart by their wording alone", error)
+            return read(Reader(None, self._encode))
+
+    def _encode(self, sentences: Sequence[str]) -> ArrayLike:
+        """Several rules read each sentence of a turn. They are held by hash, and not as words."""
+        if len(self._vectors) > _VECTORS_HELD:
+            self._vectors = {}
+        held = self._vectors
+        if new := [one for one in dict.fromkeys(sentences) if hash(one) not in held]:
+            rows = np.reshape(self.models.sentence_encoder.encode(new), (len(new), -1))
+            held.update(zip(map(hash, new), rows, strict=True))
+        return np.array([held[hash(one)] for one in sentences])
 
     def _disclosed(self, turn: Moment, words: str) -> float:
         """What is new is judged by their stored scenes alone."""

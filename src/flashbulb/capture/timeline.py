@@ -13,6 +13,7 @@ from flashbulb.capture.presence import Presence
 from flashbulb.capture.visits import OpenVisits
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
+from flashbulb.privacy.extent import Spans
 from flashbulb.records import Sighting
 from flashbulb.times import seconds_between
 
@@ -51,6 +52,9 @@ class Clearance:
     barred_at: datetime | None = None
     silenced_at: datetime | None = None
     """As `barred_at`, but for memory off, under which their turns are still logged."""
+    erased: Spans = field(default_factory=Spans)
+    erased_at: datetime | None = None
+    """What was erased while they were watched, and when that was noticed."""
 
 
 @dataclass(eq=False)
@@ -71,7 +75,9 @@ class Camera:
 
 
 class Timeline:
-    def __init__(self, config: Config, place: str, tracker: Callable[[], Tracker]) -> None:
+    def __init__(
+        self, config: Config, place: str, tracker: Callable[[], Tracker], turns: RecentTurns
+    ) -> None:
         self._rules = config.selective_memory
         self._tracker = tracker
         self._timers: dict[tuple[str, str], datetime] = {}
@@ -79,11 +85,14 @@ class Timeline:
         self.cameras: dict[str, Camera] = {}
         self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
         self.waiting: list[Waiting] = []
-        self.turns = RecentTurns()
+        self.turns = turns
         self.visits = OpenVisits(place, self._rules.absence)
         self.clearances: dict[str, Clearance] = {}
         self.hushed_at: datetime | None = None
         """The last frame of a pause, or whose nearest face was of someone who has withdrawn."""
+        self.paused_at: datetime | None = None
+        self.unseen_until: dict[str, datetime] = {}
+        """For those who have just spoken off the record."""
         self.ended = False
 
     @property
@@ -145,6 +154,14 @@ class Timeline:
 
     def restart(self, timer: str, person: str, at: datetime) -> None:
         self._timers[timer, person] = at
+
+    def look_away(self, person: str, until: datetime) -> None:
+        """They speak off the record: no picture of now is to be stored."""
+        self.unseen_until[person] = until
+        self.frames.drop(person)
+        theirs = (w for w in self.waiting if w.anyones or w.moment.person == person)
+        void = [waiting for waiting in theirs if waiting.need in ("check", "picture")]
+        self.waiting = [waiting for waiting in self.waiting if waiting not in void]
 
     def people(self) -> list[str]:
         """Those of whom something is held that could be stored without being cleared again."""

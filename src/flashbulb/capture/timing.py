@@ -181,7 +181,7 @@ class NadineTiming(Timing):
     def _is_timed(self, turn: Moment, condition: str | None) -> bool:
         timed = self._rules.trigger == "interval" and turn.affect is not None
         timed = timed and not self._selector.judges_frames(condition)
-        return timed and not self._selector.requested(turn)
+        return timed and not self._selector.requested(turn, condition)
 
 
 def timing_of(rules: Rules, selector: Selector, cooldowns: Cooldowns) -> Timing:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from flashbulb.capture.backlog import Backlog
 from flashbulb.capture.consent import DROPPED
@@ -12,12 +13,13 @@ from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.naming import Naming, digest_of
 from flashbulb.config import Config
-from flashbulb.errors import ConsentError, NoSpaceError, StoreError
+from flashbulb.errors import ConsentError, ModelError, NoSpaceError, StoreError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
-from flashbulb.people.bystanders import with_only
-from flashbulb.people.gallery import Gallery
+from flashbulb.people.bystanders import Masking
 from flashbulb.pictures import encode_jpeg, read_picture
+from flashbulb.privacy.erased import Erased
+from flashbulb.privacy.extent import AROUND
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Decision, Event, Scene, Terms, Vector, Visit
 from flashbulb.store.base import VISIT_LOG, WORDS_ALONE, WRITER, Record, is_words_alone
@@ -25,10 +27,12 @@ from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover, Target
 from flashbulb.store.lookup import has_pictures
 from flashbulb.store.spool import SPOOLED_AT
-from flashbulb.store.visits import as_entry
+from flashbulb.store.visits import as_entry, outside
 from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
+
+ERASED_BEFORE = "what was stored of that moment was erased, and stays so"
 
 
 @dataclass(eq=False)
@@ -37,7 +41,7 @@ class SceneWriter:
     store: Failover
     decisions: DecisionLog
     models: Models
-    gallery: Gallery
+    masking: Masking
     permissions: Permissions
     backlog: Backlog
     events: Events
@@ -47,19 +51,31 @@ class SceneWriter:
         self._naming = Naming(self.config)
 
     def vector(self, person: str, picture: Picture) -> Vector:
+        jpeg = self._jpeg(person, picture)
         if person not in picture.vectors:
             # From the JPEG, so that embedding the stored image again gives the same vector.
-            image = read_picture(self._jpeg(person, picture))
+            image = read_picture(jpeg)
             picture.vectors[person] = unit(self.models.embedder.embed_image(image))
         return picture.vectors[person]
+
+    def was_stored(self, moment: Moment, facts: Record) -> bool:
+        """Even if it has been erased since."""
+        person = moment.person or ""
+        erased = self.store.any(lambda store: Erased.of(store, person).gone.covers(moment.at))
+        return erased or self.holds(moment, facts)
 
     def holds(self, moment: Moment, facts: Record) -> bool:
         """Whether this very scene is stored, as in a replay."""
         digest = digest_of(moment, facts)
         return self.store.any(lambda store: self._naming.place(store, moment, digest)[1])
 
-    def write(self, moment: Moment, decision: Decision, facts: Record, mark: str) -> Decision:
-        """Store the scene. `mark` is that of their terms on entry, which an erasure changes."""
+    def write(
+        self, moment: Moment, decision: Decision, facts: Record, mark: str, *, asked: bool = False
+    ) -> Decision:
+        """Store the scene. `mark` is that of their terms on entry, which an erasure changes.
+
+        Only one that the program has `asked` for may be of a time that was erased.
+        """
         person, picture, digest = moment.person or "", moment.picture, digest_of(moment, facts)
         new = not self.holds(moment, facts)
         if new:
@@ -68,7 +84,9 @@ class SceneWriter:
         record = self._record(moment, decision, facts) | shown | {"content_hash": digest}
 
         def commit(target: Target) -> tuple[Decision, bool]:
-            terms = self._check(person, mark)
+            terms = self._check(person, mark, moment.at)
+            if not asked and Erased.of(target.store, person).gone.covers(moment.at):
+                return replace(decision, kept=False, reason=ERASED_BEFORE, by_policy=False), False
             target.store.admit(person)
             made = replace(decision, condition=terms.condition)
             scene_id, held = self._naming.place(target.store, moment, digest)
@@ -98,7 +116,7 @@ class SceneWriter:
         """To words that were stored before their frame came. If it fails, they stay as they are."""
 
         def commit(target: Target) -> Scene | None:
-            self._check(person, mark)
+            self._check(person, mark, picture.at)
             if not is_words_alone(record := target.store.record(person, scene_id) or {}):
                 return None
             words = {key: value for key, value in record.items() if key not in WORDS_ALONE}
@@ -106,7 +124,7 @@ class SceneWriter:
             target.store.put_scene(person, scene_id, {"description": ""} | whole, **parts)
             return target.scene(person, scene_id)
 
-        with suppress(ConsentError, NoSpaceError):
+        with suppress(ConsentError, ModelError, NoSpaceError):
             self.permissions.space.check()
             shown, parts = self._parts(person, picture, embed=True)
             if scene := self.store.write(person, commit):
@@ -122,6 +140,11 @@ class SceneWriter:
         except ConsentError:
             reason = self.permissions.bar(person) or DROPPED
             return replace(decision, kept=False, reason=reason, by_policy=False)
+        except ModelError as error:
+            if not (moment.words and moment.picture and self.config.selective_memory.words_alone):
+                raise
+            log.warning("Words are stored without a picture that cannot be masked. %s", error)
+            return self.try_to_write(replace(moment, picture=None), decision, facts, mark)
         except NoSpaceError as error:
             self.permissions.space.tell_of(error)
         skipped = replace(decision, kept=False, reason="the disk is nearly full", by_policy=False)
@@ -132,16 +155,20 @@ class SceneWriter:
         """A decision that has no scene."""
 
         def commit(target: Target) -> None:
-            if self.permissions.logs(terms := self.permissions.terms(person)):
+            terms, gone = self.permissions.terms(person), Erased.of(target.store, person).gone
+            if self.permissions.logs(terms) and not gone.covers(decision.at):
                 self.decisions.add(target, person, replace(decision, condition=terms.condition))
 
         self._append(person, commit, "A decision")
 
     def log_visit(self, visit: Visit, mark: str) -> None:
         def commit(target: Target) -> None:
-            self._check(visit.person, mark)
+            self._check(visit.person, mark, visit.end)
             self.permissions.space.check()
-            target.store.append(visit.person, VISIT_LOG, as_entry(visit) | target.stamp, math.inf)
+            for part in outside([visit], Erased.of(target.store, visit.person).gone.ranges):
+                target.store.append(
+                    visit.person, VISIT_LOG, as_entry(part) | target.stamp, math.inf
+                )
 
         self._append(visit.person, commit, "A visit")
 
@@ -152,8 +179,9 @@ class SceneWriter:
         except StoreError as error:
             log.warning("%s was not logged. %s", what, error)
 
-    def _check(self, person: str, mark: str) -> Terms:
-        if (terms := self.permissions.check(person)).mark != mark:
+    def _check(self, person: str, mark: str, at: datetime) -> Terms:
+        terms = self.permissions.check(person)
+        if terms.mark != mark and self.permissions.erased_since(person, mark).covers(at, AROUND):
             raise ConsentError(f"Nothing is stored for {person!r}: {DROPPED} meanwhile.")
         return terms
 
@@ -191,11 +219,13 @@ class SceneWriter:
 
     def _jpeg(self, person: str, picture: Picture) -> bytes:
         """As it may be embedded and written."""
-        if self.config.privacy.masks and person not in picture.masked:
+        rule = self.masking.rule()
+        if rule and picture.masked.get(person, ("", b""))[0] != rule:
             image = read_picture(picture.jpeg)
-            masked = with_only(self.gallery, person, image)
-            picture.masked[person] = picture.jpeg if masked is image else encode_jpeg(masked)
-        return picture.masked.get(person, picture.jpeg)
+            masked = self.masking.apply(image, person)
+            picture.masked[person] = rule, picture.jpeg if masked is image else encode_jpeg(masked)
+            picture.vectors.pop(person, None)
+        return picture.masked[person][1] if rule else picture.jpeg
 
     def _try_to_embed(self, person: str, picture: Picture) -> Vector | None:
         if self.live or picture.quality.flaw == "dark":

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import UTC, datetime
+from shlex import quote
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ from flashbulb.records import Event, Frame
 from flashbulb.soul import Params, Perception, Soul, SoulEvent, WorkingMemory
 from flashbulb.soul.llm import LanguageModel
 from flashbulb.soul.scenes import RECALLED, appraise_turn
+from flashbulb.soul.step import current_step
 
 _PERSONA = (
     "You are a warm companion with a memory. Answer in a sentence or two. "
@@ -79,11 +81,12 @@ def _converse(
     """False if every turn failed."""
 
     async def talk(working_memory: WorkingMemory, params: Params) -> WorkingMemory:
+        refuses = current_step("chat").turn.refuses
         for recalled in working_memory.with_only_regions(RECALLED):
             if "scene_id" in recalled.metadata:
                 confidence = recalled.metadata["confidence"]
                 say(f"  recalled ({confidence:.0%})  {' '.join(recalled.text.splitlines()[1:])}")
-            else:
+            elif not refuses:
                 say("  recalled nothing")
         appraiser = None
         try:
@@ -97,6 +100,8 @@ def _converse(
             decision = await appraise_turn(appraiser)
             if decision and not decision.kept:
                 say(f"  not kept{' yet' if decision.pending else ''}: {decision.reason}")
+            for scene in decision.matches if decision else ():
+                say(f"  to erase it: flashbulb forget {quote(person)} --scene {quote(scene.id)}")
         if reply[0].strip():
             await asyncio.to_thread(memory.say, reply[0], person=person, at=reply[1])
         return working_memory

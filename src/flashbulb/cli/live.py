@@ -50,7 +50,7 @@ def run_live(
             server.site.camera = health.camera
             server.site.broker = bridge.is_connected if bridge else None
             listeners.append(stack.enter_context(server).site.view.put)
-            note(f"The page is at {server.url}")
+            note(f"The page is at {server.shown}")
         note(f"{feed.name} is being watched. Stop with Ctrl-C.")
         with stop_on_signal() as stop, source:
             played = watch_live(
@@ -67,7 +67,7 @@ def own_camera(
     memory: SelectiveMemory, camera: str, on_frame: Callable[[Frame], object]
 ) -> Iterator[Callable[[], Pixels | None]]:
     """A camera on a thread of its own, beside a conversation. Gives a function for its view."""
-    feed = open_feed(camera, max_side=memory.config.limits.image_side, loop=True)
+    feed = open_feed(camera, memory.config, loop=True)
     seen = threading.Event()
     newest = Newest[Pixels](_CURRENT)
 

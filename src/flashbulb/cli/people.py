@@ -44,7 +44,7 @@ def enrol(
         for file in files:
             if is_live(file):
                 note(f"Look at the camera for {_CAMERA_SECONDS} s, turning your head a little.")
-                feed = open_feed(file, max_side=memory.config.limits.image_side)
+                feed = open_feed(file, memory.config)
                 material.append(Clip(feed, _CAMERA_SECONDS))
             else:
                 material.append(file)

@@ -74,7 +74,7 @@ def _lines(receipt: Receipt, memory: SelectiveMemory) -> list[str]:
     }
     parts = [counted(n, noun) for noun, n in amounts.items() if n or noun == "scene"]
     parts[-1] += " of other programs" if receipt.other_files else ""
-    parts += ["all that souls hold of their conversation"] if receipt.conversation else []
+    parts += ["what souls hold of it"] if receipt.conversation else []
     whose = f"{'all ' if receipt.whole_person else ''}of {receipt.person}"
     lines = [f"{'This would erase' if receipt.dry_run else 'Erased'}, {whose}: {', '.join(parts)}."]
     if receipt.dry_run:

@@ -106,7 +106,10 @@ def recall(
 def scenes(person: str, as_json: bool, **settings: Any) -> None:
     """List the scenes of PERSON, oldest first."""
     with SelectiveMemory(captions=False, **settings) as memory:
-        found = memory.scenes(person)
+        withdrawn = memory.terms(person).consent == "withdrawn"
+        found = [] if withdrawn else memory.scenes(person)
+        if withdrawn:
+            note("They have withdrawn consent. `flashbulb export` still gives their scenes.")
         _note_if_unknown(memory, person)
     if as_json:
         say_json(found)

@@ -2,7 +2,7 @@
 
 import threading
 import webbrowser
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -28,7 +28,7 @@ from flashbulb.memory import SelectiveMemory
 def serve(
     host: str | None, port: int | None, no_captions: bool, config: str | None, **settings: Any
 ) -> None:
-    """Serve the web page and the HTTP API. Off loopback, it needs FLASHBULB_TOKEN."""
+    """Serve the web page and the HTTP API. It prints a link that signs in."""
     loaded = load_config(config, options.address_flags(host, port))
     with SelectiveMemory(config=loaded, captions=not no_captions, **settings) as memory:
         serve_until_stopped(memory)
@@ -37,14 +37,19 @@ def serve(
 
 def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False) -> None:
     from flashbulb.serve.http import Server
+    from flashbulb.serve.http.token import opener, token_file
 
     server = Server(memory)
     memory.prepare(pictures=False)  # its clients may never send one
     memory.start()
     with stop_on_signal() as stop, server:
-        note(f"The page is at {server.url} and the API at {server.url}/docs. Stop with Ctrl-C.")
+        note(f"The page is at {server.shown} and the API at {server.url}/docs. Stop with Ctrl-C.")
+        if server.site.access.is_own:
+            note(f"Programs need the token, which is in {token_file()}.")
         if opens_browser:
-            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+            with suppress(OSError):  # the link has been printed
+                address = opener(server.link)
+                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while not stop.wait(0.5):  # with no timeout, Windows would not deliver Ctrl-C
             server.site.view.get()  # lets go of a frame that is no longer live
     memory.close(wait=False)  # a stop signal does not wait for captions

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from flashbulb.cli import options, output
-from flashbulb.cli.lines import decision_line
+from flashbulb.cli.lines import decision_line, scene_line
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Decision
 
@@ -49,3 +49,7 @@ def _take(
         output.say_json(made[-1])
     else:
         output.say(decision_line(made[-1], zone))
+        for scene in made[-1].matches:
+            output.say(f"  {scene_line(scene, zone)}")
+        if made[-1].matches:
+            output.note("Nothing is erased yet. Use `flashbulb forget PERSON --scene ID`.")

@@ -93,7 +93,7 @@ def watch(
 
         stopped = False
         if live:
-            feed = open_feed(source, max_side=config.limits.image_side, loop=given["loop"], fps=fps)
+            feed = open_feed(source, config, loop=given["loop"], fps=fps)
             server = None
             if given["serve"]:
                 from flashbulb.serve.http import Server

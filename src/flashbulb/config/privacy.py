@@ -15,6 +15,9 @@ class Privacy(Section):
     mask_others: bool | None = None
     """Paint out every other face in what is stored. Unset: if the store or `opt_in` says so."""
 
+    mask_strangers: bool | None = None
+    """Paint out faces that are not recognised. Unset: once an enrolled person has been erased."""
+
     @property
     def masks(self) -> bool:
         return bool(self.opt_in) if self.mask_others is None else self.mask_others

@@ -12,6 +12,10 @@ class Camera(Section):
 
     field_of_view: Annotated[Positive, Field(lt=180)] = 65.0
     """Its horizontal angle, in degrees. `look_at` takes its depth from this and a face's size."""
+    ca_file: str | None = None
+    """For `https` and `rtsps`: its certificate, or its authority's. Unset, the system's."""
+    certificate_name: str | None = None
+    """The name in that certificate, if it is not the host in the camera's address."""
 
 
 class Mqtt(Section):

@@ -1,25 +1,29 @@
 """Building the components, and handing each the others that it needs."""
 
+from collections.abc import Collection
 from contextlib import suppress
+from datetime import datetime
 
 from flashbulb.capture.backlog import Backlog
 from flashbulb.capture.consent import ConsentFilter
 from flashbulb.capture.cooldowns import Cooldowns
+from flashbulb.capture.discretion import Discretion
 from flashbulb.capture.events import Events
 from flashbulb.capture.intake import FrameIntake
+from flashbulb.capture.moment import Moment
 from flashbulb.capture.pipeline import Pipeline
 from flashbulb.capture.places import Places
 from flashbulb.capture.policy_state import PolicyState
 from flashbulb.capture.sampler import Sampler
 from flashbulb.capture.selector import Selector
 from flashbulb.capture.signals import SignalReader
-from flashbulb.capture.snapshots import Snapshots
 from flashbulb.capture.timing import timing_of
 from flashbulb.capture.uploader import SpoolUploader
 from flashbulb.capture.writer import SceneWriter
 from flashbulb.config import Config
 from flashbulb.errors import ConfigError, FlashbulbError, StoreAwayError
 from flashbulb.models.choice import Models
+from flashbulb.people.bystanders import Masking
 from flashbulb.people.gallery import Gallery
 from flashbulb.people.roster import Roster
 from flashbulb.people.tracking import Tracker
@@ -30,6 +34,7 @@ from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.recalls import RecallLog
 from flashbulb.privacy.retention import Retention
 from flashbulb.recall.search import Search
+from flashbulb.records import Receipt
 from flashbulb.selection.base import Policy
 from flashbulb.store.base import Store
 from flashbulb.store.decisions import DecisionLog
@@ -60,13 +65,13 @@ class Components:
         self.spool = spool = Spool(store.home / "scenes", self.zone, *sizes) if store.home else None
         self.decisions = DecisionLog(config, store, scenes)
         self.events = events = Events(self.decisions.settings_hash)
-        self.recalls = RecallLog(config, store, permissions)
+        self.recalls = RecallLog(config, store, permissions, self._screened)
         self.search = search = Search(store, scenes, models, self.zone)
         self.gallery = gallery = Gallery(config, store, models, permissions)
-        self.snapshots = Snapshots(config, permissions, gallery)
-        self.roster = Roster(store, scenes, samples, search.prune)
+        self.masking = Masking(config, store, models, gallery)
         self.eraser = Eraser(config, store, scenes, samples, permissions, search.prune)
-        self.retention = Retention(config, store, scenes, samples, search.prune)
+        self.roster = Roster(store, scenes, samples, self.eraser.after_a_move, search.prune)
+        self.retention = Retention(config, store, scenes, samples, permissions, search.prune)
         self.backlog = backlog = Backlog(store, scenes, models, events, permissions)
         self.failover = Failover(store, scenes, spool)
         self._build_capture(policy, live=live)
@@ -86,7 +91,7 @@ class Components:
             store,
             self.decisions,
             models,
-            gallery,
+            self.masking,
             permissions,
             self.backlog,
             events,
@@ -99,6 +104,9 @@ class Components:
         selector = Selector(config, policy, signals, self.policy_state, cooldowns, store)
         consent = ConsentFilter(rules, permissions, store, cooldowns, events)
         timing = timing_of(rules, selector, cooldowns)
+        self.discretion = Discretion(
+            rules, signals, places.turns, store, self.decisions, self.search, self._erase
+        )
         self.pipeline = Pipeline(
             rules,
             places,
@@ -107,6 +115,7 @@ class Components:
             timing,
             signals,
             selector,
+            self.discretion,
             writer,
             store,
             cooldowns,
@@ -135,6 +144,21 @@ class Components:
         """Settle what is pending, and let go of what is held."""
         self.pipeline.finish()
         self.policy_state.clear()
+
+    def erased(self, receipt: Receipt) -> Receipt:
+        """Let go of what this process holds of it."""
+        if not receipt.dry_run:
+            self.deliver()  # which drops what this machine has spooled of it
+            self.policy_state.clear()
+            self.pipeline.erased(receipt.person, receipt.at)
+        return receipt
+
+    def _erase(self, person: str, ids: Collection[str], turns: Collection[datetime]) -> Receipt:
+        self.log_visits()
+        return self.erased(self.eraser.scenes(person, ids, None, dry_run=False, turns=turns))
+
+    def _screened(self, person: str, words: str, at: datetime) -> str | None:
+        return self.discretion.screen(Moment(person, at, words=words)).words
 
     def log_visits(self) -> None:
         """Before they are read, or are cut short by a change of terms."""

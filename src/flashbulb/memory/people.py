@@ -83,12 +83,11 @@ class PeopleCalls:
         """
         parts, period = self._parts, span(since, until, self._parts.zone)
         parts.log_visits()
-        absence = parts.config.selective_memory.absence
         found = [
             visit
             for one in (self.people() if person is None else [person_id(person)])
             if not parts.permissions.recall_bar(one)
-            for visit in visits_in(one, parts.store.log(one, VISIT_LOG), absence)
+            for visit in visits_in(one, parts.store.log(one, VISIT_LOG))
             if period is None or (visit.start <= period[1] and visit.end >= period[0])
         ]
         return sorted(found, key=lambda visit: visit.start)
@@ -105,7 +104,9 @@ class PeopleCalls:
         person, to = person_id(person), person_id(to)
         self._parts.check_open()
         self._parts.permissions.check_transfer(person, to)
-        return self._parts.roster.move_scene(person, scene_id, to)
+        moved = self._parts.roster.move_scene(person, scene_id, to)
+        self._parts.pipeline.review(person)
+        return moved
 
     def merge(self, person: str, into: str) -> None:
         """Give all scenes, faces and logs of `person` to `into`, and remove the first id."""

@@ -6,13 +6,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from flashbulb.capture.moment import Moment
+from flashbulb.capture.snapshots import snapshot
 from flashbulb.ids import person_id, scene_ids
 from flashbulb.memory.components import Components
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.privacy.archive import Importer
 from flashbulb.privacy.permissions import MEMORY_OFF
-from flashbulb.records import Consent, Dropped, Pixels, Receipt, Terms, Transfer
+from flashbulb.records import Consent, Dropped, Pixels, Receipt, Screening, Terms, Transfer
 from flashbulb.store.lookup import pinned
+from flashbulb.text import tidy
 from flashbulb.times import span, to_utc
 
 
@@ -24,7 +27,7 @@ class PrivacyCalls:
 
         With `dry_run`, the receipt says what would go, and nothing does.
         """
-        return self._erased(self._parts.eraser.person(person_id(person), dry_run=dry_run))
+        return self._parts.erased(self._parts.eraser.person(person_id(person), dry_run=dry_run))
 
     def forget_scenes(
         self,
@@ -37,13 +40,16 @@ class PrivacyCalls:
     ) -> Receipt:
         """Erase the scenes with these ids, or those of a time range with both ends included.
 
-        What the logs say of those moments goes too, and so does a soul's conversation with the
-        person. Giving neither ids nor a time is an error, and an empty list erases nothing.
+        What the logs say of those moments goes too, and so does whatever a soul holds that came
+        from them or quotes them. Giving neither ids nor a time is an error, and an empty list
+        erases nothing.
         """
         parts, period = self._parts, span(since, until, self._parts.zone)
         named = None if ids is None else scene_ids(ids)
         parts.log_visits()
-        return self._erased(parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run))
+        return self._parts.erased(
+            parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run)
+        )
 
     def terms(self, person: str) -> Terms:
         """Their `consent` and their `condition`, and whether they are `erased`."""
@@ -59,10 +65,24 @@ class PrivacyCalls:
         on = self._parts.config.selective_memory.enabled
         return self._parts.permissions.recall_bar(person_id(person)) if on else MEMORY_OFF
 
+    def screen(
+        self,
+        words: str,
+        *,
+        person: str | None = None,
+        speaker: str | None = None,
+        at: datetime | None = None,
+    ) -> Screening:
+        """For a log of your own: the words as they may be written down. It changes nothing."""
+        when, said = to_utc(at, self._parts.zone), tidy(words, "utterance") or ""
+        return self._parts.discretion.screen(
+            Moment(_whom(person), when, words=said, speaker=speaker)
+        )
+
     def snapshot(self, image: ImageLike, *, person: str | None = None, bgr: bool = False) -> Pixels:
         """A view with `person` in it, masked so that it may be written outside the store."""
         pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
-        return self._parts.snapshots.of(pixels, _whom(person))
+        return snapshot(pixels, _whom(person), self._parts.permissions, self._parts.masking)
 
     def set_consent(self, person: str, consent: Consent) -> Terms:
         """`paused` stops storing. `withdrawn` stops recall and recognition too. Neither erases.
@@ -138,13 +158,6 @@ class PrivacyCalls:
         parts = self._parts
         parts.check_open()
         return Importer(parts.config, parts.store, parts.permissions).read(Path(path).expanduser())
-
-    def _erased(self, receipt: Receipt) -> Receipt:
-        if not receipt.dry_run:
-            self._parts.deliver()  # which drops what this machine has spooled of it
-            self._parts.policy_state.clear()
-            self._parts.pipeline.erased(receipt.person, receipt.at)
-        return receipt
 
 
 def _whom(person: str | None) -> str | None:

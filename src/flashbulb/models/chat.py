@@ -17,6 +17,7 @@ HOW_TO_START = (
     "--endpoint http://localhost:11434/v1 (the setting chat_endpoint.url)."
 )
 _HOW_TO_PULL = "Fetch one, as with `ollama pull gemma3:4b`, or name another with --model."
+_HEADERS = "accept", "accept-encoding", "connection", "content-length", "content-type"
 
 
 class RefusedError(ModelError):
@@ -115,9 +116,18 @@ class ChatClient:
         )
 
         async def anonymise(request: Any) -> None:
-            """The client describes this machine in headers, which no server needs."""
-            for name in [name for name in request.headers if name.startswith("x-stainless-")]:
-                del request.headers[name]
+            """The client describes this machine, and adds OpenAI's own settings, in headers."""
+            for name in list(request.headers):
+                if name.startswith("x-stainless-") or not (self._is_openai or name in _HEADERS):
+                    del request.headers[name]
+            if not self._is_openai:  # OPENAI_CUSTOM_HEADERS can replace these too
+                request.headers.update(
+                    {
+                        "host": request.url.netloc.decode(),
+                        "authorization": f"Bearer {key or 'none'}",
+                        "user-agent": "flashbulb",
+                    }
+                )
 
         # A proxy or a redirect would carry a local request's pictures off this machine.
         http = await asyncio.to_thread(

@@ -1,23 +1,58 @@
-"""Telling a person's face from the others in a picture, so that those can be masked."""
+"""Which faces are painted out of a picture before it is embedded, captioned or written."""
 
+import logging
+from contextlib import suppress
+
+from flashbulb.config import Config
+from flashbulb.errors import StoreAwayError
+from flashbulb.models.choice import Models
 from flashbulb.people.faces import rivals
 from flashbulb.people.gallery import Gallery
-from flashbulb.people.masks import masked
 from flashbulb.records import Detection, Pixels
+from flashbulb.store.base import MASK_STRANGERS, Store
+
+log = logging.getLogger(__name__)
 
 
-def with_only(gallery: Gallery, person: str | None, image: Pixels) -> Pixels:
-    """The picture with every other face painted out. In doubt, theirs is too."""
-    return gallery.mask_all_but(image, _face_of(gallery, person, image) if person else None)
+class Masking:
+    """Someone who has withdrawn may be side-on, and someone who was erased is a stranger.
 
+    So once there is such a person, only a face that is recognised as another's stays.
+    """
 
-def without_withdrawn(gallery: Gallery, image: Pixels) -> Pixels:
-    if not gallery.anyone_withdrawn():
-        return image
-    gallery.refresh()
-    faces = [face.detection for face in gallery.find(image, still=True)]
-    theirs = [f for f in faces if gallery.match(gallery.embed(image, f)).identity.withheld]
-    return masked(image, theirs, None)
+    def __init__(self, config: Config, store: Store, models: Models, gallery: Gallery) -> None:
+        self._privacy = config.privacy
+        self._store = store
+        self._models = models
+        self._gallery = gallery
+        self._told = False
+
+    def rule(self) -> str | None:
+        """It changes whenever another picture would come of `apply`. None if nothing is masked."""
+        if self._privacy.masks:
+            return "others"
+        wanted, withdrawn = self._privacy.mask_strangers, self._gallery.withdrawn()
+        if wanted is None:
+            with suppress(StoreAwayError):
+                wanted = MASK_STRANGERS in self._store.blobs(None, "modes")
+        if (wanted or withdrawn) and not self._models.faces_on:
+            if not self._told:
+                self._told = True
+                log.warning("With models.faces at none, those who opted out cannot be masked.")
+            return None
+        return f"strangers {withdrawn}" if wanted or withdrawn else None
+
+    def apply(self, image: Pixels, person: str | None) -> Pixels:
+        """The same array, if there is nothing to mask. In doubt, the person's own face goes too."""
+        if (rule := self.rule()) is None:
+            return image
+        gallery = self._gallery
+        spared = [_face_of(gallery, person, image) if person else None]
+        if rule != "others":
+            gallery.refresh()
+            faces = (face.detection for face in gallery.find(image, still=True))
+            spared += [f for f in faces if gallery.match(gallery.embed(image, f)).identity.person]
+        return gallery.mask_all_but(image, *filter(None, spared))
 
 
 def _face_of(gallery: Gallery, person: str, image: Pixels) -> Detection | None:

@@ -84,10 +84,10 @@ class Gallery:
     def takes_strangers(self) -> bool:
         return self._permissions.refusal(Terms()) is None
 
-    def anyone_withdrawn(self) -> bool:
+    def withdrawn(self) -> list[str]:
         """Of those who are enrolled. It loads no model."""
         enrolled = (who for who, files in self._store.face_files().items() if crops_among(files))
-        return any(map(self._permissions.hides, enrolled))
+        return sorted(filter(self._permissions.hides, enrolled))
 
     def refresh(self) -> None:
         """Notice faces that were enrolled, moved or removed, here or by another process."""
@@ -141,11 +141,11 @@ class Gallery:
         """Even if they have withdrawn."""
         return person in self._templates
 
-    def mask_all_but(self, image: Pixels, face: Detection | None) -> Pixels:
-        return masked(image, every_face(self._models.faces, image), face)
+    def mask_all_but(self, image: Pixels, *faces: Detection) -> Pixels:
+        return masked(image, every_face(self._models.faces, image), faces)
 
     def crop(self, image: Pixels, face: Detection) -> bytes:
-        if self._masks:
+        if self._masks or self.withdrawn():  # a crop may hold some of a neighbour's face
             image = self.mask_all_but(image, face)
         return encode_jpeg(square(image, face.centre, _CROP_SPAN * face.size, _CROP_SIDE))
 

@@ -1,7 +1,7 @@
-"""Painting out every face but one person's."""
+"""Painting out every face but some."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -34,18 +34,19 @@ def is_same(face: Detection, other: Detection) -> bool:
     return near and 0.5 < face.size / max(other.size, 1) < 2
 
 
-def masked(image: Pixels, faces: Iterable[Detection], spared: Detection | None) -> Pixels:
+def masked(image: Pixels, faces: Iterable[Detection], spared: Sequence[Detection]) -> Pixels:
     """The same array, if there is nothing to mask."""
-    others = [face for face in faces if spared is None or not is_same(face, spared)]
+    others = [face for face in faces if not any(is_same(face, own) for own in spared)]
     if not others:
         return image
     painted = image.copy()
     for face in others:
         painted[_around(face, _REACH)] = _GREY
-    if spared:  # a neighbour's margin yields to their face, and the neighbour's face does not
-        painted[_around(spared, 0.5)] = image[_around(spared, 0.5)]
-        for face in others:
-            painted[_around(face, 0.5)] = _GREY
+    # A neighbour's margin yields to a face that is spared, and the neighbour's face does not.
+    for own in spared:
+        painted[_around(own, 0.5)] = image[_around(own, 0.5)]
+    for face in others:
+        painted[_around(face, 0.5)] = _GREY
     return painted
 
 

@@ -9,7 +9,7 @@ from flashbulb.limits import NAME_CHARACTERS
 from flashbulb.records import Profile, Scene, greeting, is_greeting
 from flashbulb.store.base import ASIDE, FACES, LOGS, PINS, WRITER, Record, Store
 from flashbulb.store.copying import add_entries, copy_scene
-from flashbulb.store.lookup import crops_of, drop_conversations, no_such_scene, pinned, require
+from flashbulb.store.lookup import crops_of, no_such_scene, pinned, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
 from flashbulb.text import tidy
@@ -25,8 +25,10 @@ class Roster:
         store: Store,
         scenes: SceneReader,
         samples: SampleFiles,
+        moving: Callable[[Scene, str, str], None],
         prune_index: Callable[[str], None],
     ) -> None:
+        self._moving = moving
         self._store = store
         self._scenes = scenes
         self._samples = samples
@@ -59,10 +61,11 @@ class Roster:
         require(self._store, person, to)
         if scene_id not in self._store.changes(person).written:
             raise no_such_scene(person, scene_id)
+        old = self._scenes.one(person, scene_id)
         new_id = self._move(person, scene_id, to)
         self._prune_index(person)
-        with self._store.lock(person):
-            drop_conversations(self._store, person)
+        if old:
+            self._moving(old, to, new_id)
         self._settle_first_meeting(to)
         scene = self._scenes.one(to, new_id)
         assert scene, "it was readable before the move"

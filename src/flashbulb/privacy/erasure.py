@@ -2,25 +2,29 @@
 
 import json
 import logging
+import math
 import secrets
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Self
+from itertools import filterfalse
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, InputError, StoreError
+from flashbulb.privacy.conversations import Traces, scrub
+from flashbulb.privacy.extent import Extent, Span, Spans
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
-from flashbulb.records import Receipt, Visit
+from flashbulb.records import Receipt, Scene, Visit
 from flashbulb.store.base import (
     ASIDE,
     DECISION_LOG,
     DRAFT,
     EXPRESSION_LOG,
     FOREIGN,
+    MASK_STRANGERS,
     PINS,
     RECALL_LOG,
     SOULS,
@@ -30,15 +34,15 @@ from flashbulb.store.base import (
     Store,
 )
 from flashbulb.store.codecs import as_record
-from flashbulb.store.lookup import crops_of, drop_conversations, no_such_scene, require
+from flashbulb.store.copying import add_entries
+from flashbulb.store.lookup import crops_of, no_such_scene, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.visits import as_entry, outside, visits_in
-from flashbulb.times import time_of
 
 log = logging.getLogger(__name__)
 
-_AROUND = 2.0  # seconds on either side of an erased moment, in which log entries tell of it
+_OPEN_START, _OPEN_END = -1e10, 1e11  # POSIX seconds beyond which an end was left open
 _UNREACHED = (
     "backups, snapshots and exports of the store, and freed blocks that the disk has not reused",
     "what other programs keep outside the person's folder",
@@ -46,40 +50,6 @@ _UNREACHED = (
     "other people's scenes that show or mention them, and snapshots of the camera's view",
     "a soul's cells and buckets, and what it heard before it knew who spoke",
 )
-
-
-@dataclass(frozen=True)
-class Extent:
-    """Some scenes, and the spans of time whose traces go with them. Times are POSIX seconds."""
-
-    ids: frozenset[str]
-    starts: list[float]
-    ends: list[float]
-    period: list[str] | None = None
-    """The ends of the range that was named, if one was. It is cut out of their visits."""
-
-    @classmethod
-    def of(cls, ids: Iterable[str], spans: Iterable[tuple[float, float]]) -> Self:
-        starts: list[float] = []
-        ends: list[float] = []
-        for start, end in sorted(spans):
-            if ends and start <= ends[-1]:
-                ends[-1] = max(ends[-1], end)
-            else:
-                starts.append(start)
-                ends.append(end)
-        return cls(frozenset(ids), starts, ends)
-
-    def covers(self, at: datetime | None) -> bool:
-        place = bisect_left(self.ends, at.timestamp()) if at else len(self.ends)
-        return at is not None and place < len(self.ends) and self.starts[place] <= at.timestamp()
-
-    def tells_of(self, entry: Record) -> bool:
-        named = [entry.get("scene_id"), *(hit.get("scene_id") for hit in entry.get("hits", ()))]
-        if not self.ids.isdisjoint(named):
-            return True
-        # The decision that kept a neighbouring scene stays with that scene.
-        return entry.get("scene_id") is None and self.covers(time_of(entry))
 
 
 class Eraser:
@@ -109,6 +79,9 @@ class Eraser:
             receipt = Receipt(person, datetime.now(UTC), whole_person=True, unreached=_UNREACHED)
             with suppress(StoreError):  # what cannot be counted is erased all the same
                 receipt = self._receipt(person, None)
+            if receipt.faces:  # from now on, only masking every stranger can keep them out
+                with suppress(StoreError):
+                    store.put_blob(None, MASK_STRANGERS, b"")
             store.bury(person)
             unreached = self._purge(person)
         return replace(receipt, dry_run=False, unreached=(*unreached, *receipt.unreached))
@@ -120,7 +93,9 @@ class Eraser:
         period: tuple[datetime, datetime] | None,
         *,
         dry_run: bool,
+        turns: Collection[datetime] = (),
     ) -> Receipt:
+        """`turns` are the times of some that have no scene, and whose traces go all the same."""
         if (ids is None) == (period is None):
             raise InputError(
                 "Name the scenes to erase by their ids or by a time range, and not by both. "
@@ -128,19 +103,37 @@ class Eraser:
             )
         require(self._store, person)
         if dry_run:
-            return self._receipt(person, self._extent(person, ids, period))
+            return self._receipt(person, self._extent(person, ids, period, turns))
         name = f"{UNDER_WAY}/{secrets.token_hex(8)}"
         with self._store.lock(person):
-            extent = self._extent(person, ids, period)
+            extent = self._extent(person, ids, period, turns)
             receipt = self._receipt(person, extent)
-            if extent.ids or extent.ends:
+            if extent:
                 with suppress(StoreError):  # on a full disk, erasing matters more than its journal
                     self._store.put_blob(None, name, b"")
-                    plan = vars(extent) | {"ids": sorted(extent.ids)}
+                    starts, ends = ([span[n] for span in extent.spans.all] for n in (0, 1))
+                    plan = {"ids": sorted(extent.ids), "starts": starts, "ends": ends}
                     self._store.put_blob(person, name, json.dumps(plan).encode())
                 self._erase(person, extent, name)
         self._store.remove_blob(None, name)
         return replace(receipt, dry_run=False)
+
+    def after_a_move(self, scene: Scene, to: str, new_id: str) -> None:
+        """What the logs say of it follows it, and of its old owner's nothing else tells of it."""
+        store, person, at = self._store, scene.person, scene.at.timestamp()
+        extent = Extent(frozenset([scene.id]), Spans([(at, at)]))
+        with store.lock(to):
+            for name in (DECISION_LOG, RECALL_LOG):
+                told = filter(extent.tells_of, store.log(person, name))
+                follow = (_moved(entry, scene.id, new_id) for entry in told)
+                add_entries(store, to, name, filter(None, follow))
+        with store.lock(person):
+            scrub(store, person, Traces(extent, [scene], self._scenes.all(person)))
+            for name in (DECISION_LOG, RECALL_LOG):
+                store.put_log(
+                    person, name, [*filterfalse(extent.tells_of, store.log(person, name))]
+                )
+            self._permissions.note_erasure(person, extent.spans.all, extent.spans.all)
 
     def finish_interrupted(self) -> None:
         store = self._store
@@ -156,7 +149,8 @@ class Eraser:
                 for person in store.people():
                     with suppress(ErasedError), store.lock(person):
                         if plan := as_record(store.blob(person, name), None):
-                            extent = Extent(frozenset(plan.pop("ids")), **plan)
+                            spans = Spans(zip(plan["starts"], plan["ends"], strict=True))
+                            extent = Extent(frozenset(plan["ids"]), spans)
                             self._erase(person, extent, name)
                 store.remove_blob(None, name)
         except StoreError as error:
@@ -174,13 +168,15 @@ class Eraser:
 
     def _erase(self, person: str, extent: Extent, plan: str) -> None:
         store = self._store
+        # First, while the words that they may quote can still be read.
+        scrub(store, person, self._traces(person, extent))
+        gone = self._bounded(person, extent)
         for scene_id in extent.ids:
             store.remove_scene(person, scene_id)
             store.remove_blob(person, f"{PINS}/{scene_id}")
         for stray in store.strays(person):
             if stray.startswith(DRAFT):
                 store.set_aside(person, stray)
-        drop_conversations(store, person)
         for name in store.blobs(person, ASIDE):
             if set_aside_id(name) in (DRAFT, *extent.ids):
                 store.remove_blob(person, name)
@@ -190,15 +186,35 @@ class Eraser:
             store.put_log(
                 person, name, [e for e in store.log(person, name) if not extent.tells_of(e)]
             )
-        if extent.period:
-            rest = outside(self._visits(person), *map(datetime.fromisoformat, extent.period))
+        if extent.spans.ranges:
+            rest = outside(self._visits(person), extent.spans.ranges)
             store.put_log(person, VISIT_LOG, [as_entry(visit) for visit in rest])
         self._samples.remove(person, extent.tells_of)
-        self._permissions.note_erasure(person, zip(extent.starts, extent.ends, strict=True))
+        self._permissions.note_erasure(person, extent.spans.all, gone)
         store.remove_blob(person, plan)
 
+    def _traces(self, person: str, extent: Extent) -> Traces:
+        scenes = self._scenes.all(person)
+        gone = [scene for scene in scenes if scene.id in extent.ids]
+        return Traces(extent, gone, [scene for scene in scenes if scene.id not in extent.ids])
+
+    def _bounded(self, person: str, extent: Extent) -> list[Span]:
+        """What stays erased. A range with an open end reaches only as far as what it took."""
+        taken = [s.at.timestamp() for s in self._scenes.all(person) if s.id in extent.ids]
+        spans, now = [], time.time()
+        for start, end in extent.spans.all:
+            start = min(taken, default=math.inf) if start < _OPEN_START else start
+            end = max(taken, default=-math.inf) if end > _OPEN_END else end
+            # What is still to come was not erased, unless a scene was dated so.
+            spans += [(start, min(end, max(now, start)))] if start <= end else []
+        return [*spans, *((at, at) for at in taken)]
+
     def _extent(
-        self, person: str, ids: Collection[str] | None, period: tuple[datetime, datetime] | None
+        self,
+        person: str,
+        ids: Collection[str] | None,
+        period: tuple[datetime, datetime] | None,
+        turns: Collection[datetime],
     ) -> Extent:
         store, scenes = self._store, {scene.id: scene for scene in self._scenes.all(person)}
         aside = map(set_aside_id, store.blobs(person, ASIDE))
@@ -212,42 +228,53 @@ class Eraser:
         }
         spans = [(period[0].timestamp(), period[1].timestamp())] if period else []
         if ids is None:
-            during = Extent.of((), spans)
+            during = Spans(spans)
             ids = [name for name, moments in times.items() if any(map(during.covers, moments))]
         for scene_id in ids:
             if scene_id not in times:
                 raise no_such_scene(person, scene_id)
-            moments = (at.timestamp() for at in times[scene_id] if at)
-            spans += [(at - _AROUND, at + _AROUND) for at in moments]
-        return replace(Extent.of(ids, spans), period=period and [at.isoformat() for at in period])
+            spans += [(at.timestamp(), at.timestamp()) for at in times[scene_id] if at]
+        spans += [(at.timestamp(), at.timestamp()) for at in turns]
+        return Extent(frozenset(ids), Spans(spans))
 
     def _visits(self, person: str) -> list[Visit]:
         return visits_in(person, self._store.log(person, VISIT_LOG))
 
     def _receipt(self, person: str, extent: Extent | None) -> Receipt:
         store, blobs = self._store, self._store.all_blobs(person)
-        goes = extent.tells_of if extent else lambda entry: True
+        goes = extent.tells_of if extent is not None else lambda entry: True
         counts = {
             n: sum(map(goes, store.log(person, n)))
             for n in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG)
         }
         counts[EXPRESSION_LOG] += sum(map(goes, self._samples.read(person)))
-        visits = self._visits(person) if extent is None or extent.period else []
-        if extent and extent.period:
-            since, until = map(datetime.fromisoformat, extent.period)
-            visits = [visit for visit in visits if visit.start <= until and visit.end >= since]
-        anything = extent is None or bool(extent.ids or extent.ends)
+        visits, talked = self._visits(person), any(n.startswith(f"{SOULS}/") for n in blobs)
+        if extent is not None:
+            visits = [visit for visit in visits if outside([visit], extent.spans.ranges) != [visit]]
+            talked = talked and scrub(store, person, self._traces(person, extent), dry_run=True)
         return Receipt(
             person,
             datetime.now(UTC),
             whole_person=extent is None,
-            scene_ids=tuple(sorted(extent.ids if extent else store.changes(person).written)),
-            faces=0 if extent else len(crops_of(store, person)),
+            scene_ids=tuple(
+                sorted(extent.ids if extent is not None else store.changes(person).written)
+            ),
+            faces=0 if extent is not None else len(crops_of(store, person)),
             decisions=counts[DECISION_LOG],
             expressions=counts[EXPRESSION_LOG],
             recalls=counts[RECALL_LOG],
             visits=len(visits),
-            conversation=anything and any(n.startswith(f"{SOULS}/") for n in blobs),
-            other_files=0 if extent else sum(name.startswith(FOREIGN) for name in blobs),
+            conversation=talked,
+            other_files=0
+            if extent is not None
+            else sum(name.startswith(FOREIGN) for name in blobs),
             unreached=(*_UNREACHED, *store.unreached()),
         )
+
+
+def _moved(entry: Record, old_id: str, new_id: str) -> Record | None:
+    """None for a question that only lay near it in time, and may be the old owner's."""
+    if "hits" not in entry:
+        return entry | {"scene_id": entry.get("scene_id") and new_id}
+    hits = [hit | {"scene_id": new_id} for hit in entry["hits"] if hit.get("scene_id") == old_id]
+    return entry | {"hits": hits} if hits else None

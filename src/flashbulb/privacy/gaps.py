@@ -6,11 +6,10 @@ import time
 from collections.abc import Iterable
 from datetime import datetime
 
+from flashbulb.privacy.erased import EVER
 from flashbulb.store.base import GAPS, Store
 from flashbulb.store.codecs import as_record
 from flashbulb.store.tombstones import salted
-
-EVER = 1e12
 
 _MERGES = "merges.json"
 _MOST = 1000

@@ -1,11 +1,12 @@
 """The settings that a store remembers, so that a command without them still keeps to them."""
 
 from flashbulb.config import Config
-from flashbulb.store.base import Store
+from flashbulb.store.base import MASK_STRANGERS, Store
 
 MODES = {
     "modes/opt-in": ("privacy", "opt_in"),
     "modes/mask-others": ("privacy", "mask_others"),
+    MASK_STRANGERS: ("privacy", "mask_strangers"),
     "modes/full-log": ("study", "full_log"),
     "modes/log-recall": ("study", "log_recall"),
 }

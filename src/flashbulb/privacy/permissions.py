@@ -51,13 +51,19 @@ class Permissions(TermsRecord):
 
     def check_transfer(self, person: str, to: str, *, whole: bool = False) -> None:
         """Filing under another id must not get round what either of the two has said."""
-        mine, theirs = self.terms(person).consent, self.terms(to).consent
-        if self.lacks_consent(self.terms(to)):
+        mine, theirs = self.terms(person), self.terms(to)
+        if self.lacks_consent(theirs):
             raise ConsentError(f"{to!r} has not granted consent. Record it first, if they do.")
-        if whole and mine in ("paused", "withdrawn") and theirs != mine:
+        if whole and mine.consent in ("paused", "withdrawn") and theirs.consent != mine.consent:
             raise ConsentError(
-                f"The consent of {person!r} is {mine}. Give both ids the same first."
+                f"The consent of {person!r} is {mine.consent}. Give both ids the same first."
             )
+        # Two ids of one person under the same terms may be joined.
+        alike = whole and self.bar(person, mine) == self.bar(to, theirs) and not self.paused
+        if not alike:
+            self._refuse(to, self.bar(to, theirs))
+        if not whole and (bar := self.recall_bar(person)):
+            raise ConsentError(f"No scene of {person!r} is moved: {bar}. It can still be erased.")
 
     def check_import(self, person: str, archived: bytes | None) -> None:
         here = self.terms(person).consent

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from flashbulb.config import Config
@@ -15,7 +15,14 @@ log = logging.getLogger(__name__)
 
 
 class RecallLog:
-    def __init__(self, config: Config, store: Store, permissions: Permissions) -> None:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        permissions: Permissions,
+        screen: Callable[[str, str, datetime], str | None],
+    ) -> None:
+        self._screen = screen
         self._on = config.study.log_recall
         self._store = store
         self._permissions = permissions
@@ -23,13 +30,14 @@ class RecallLog:
     def add(self, person: str, asked: object, at: datetime, hits: Sequence[Recollection]) -> None:
         if not self._on or not self._store.profile(person):
             return
+        question = self._screen(person, asked, at) if isinstance(asked, str) else None
         try:
             with self._store.lock(person):
                 terms = self._permissions.terms(person)
                 if self._permissions.logs(terms):
                     entry = {
                         "at": at.isoformat(),
-                        "question": asked if isinstance(asked, str) else None,
+                        "question": question,
                         "condition": terms.condition,
                         "hits": [
                             {"scene_id": h.scene.id, "confidence": h.confidence} for h in hits

@@ -1,5 +1,6 @@
 """An age limit and a quota for each person. Both are off by default."""
 
+import json
 import logging
 import threading
 import time
@@ -11,6 +12,10 @@ import numpy as np
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, FlashbulbError
+from flashbulb.privacy.conversations import Traces, scrub
+from flashbulb.privacy.erased import EVER
+from flashbulb.privacy.extent import Extent, Spans
+from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
 from flashbulb.records import Dropped, Event, Scene, Vector
 from flashbulb.store.base import (
@@ -19,10 +24,12 @@ from flashbulb.store.base import (
     EXPRESSION_LOG,
     PINS,
     RECALL_LOG,
+    UNDATED,
     VISIT_LOG,
     Record,
     Store,
 )
+from flashbulb.store.codecs import as_record
 from flashbulb.store.lookup import no_such_scene, pinned, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
@@ -31,6 +38,8 @@ from flashbulb.times import time_of
 
 log = logging.getLogger(__name__)
 
+# A clock with no battery starts at 1970, 1980 or 2000, and such a time tells no age.
+_CLOCKS_SET_FROM = datetime(2002, 1, 1, tzinfo=UTC)
 _EVERY = 3600.0  # seconds between two rounds of everyone
 _NEIGHBOURS = 100  # on either side in time, among which a scene's likeness is looked for
 _UNLIKE = 0.85  # the cosine below which two pictures have nothing in common
@@ -45,8 +54,10 @@ class Retention:
         store: Store,
         scenes: SceneReader,
         samples: SampleFiles,
+        permissions: Permissions,
         prune_index: Callable[[str], None],
     ) -> None:
+        self._permissions = permissions
         self._limits = limits = config.retention
         self._logs = [EXPRESSION_LOG, RECALL_LOG, VISIT_LOG] + (
             [] if config.study.full_log else [DECISION_LOG]
@@ -125,7 +136,7 @@ class Retention:
 
     def _oldest_kept(self, now: datetime) -> datetime | None:
         days = self._limits.max_age_days
-        return None if days is None else now - timedelta(days=days)
+        return None if days is None or now < _CLOCKS_SET_FROM else now - timedelta(days=days)
 
     def _due(self, person: str, now: datetime) -> list[Dropped]:
         scenes, pins = self._scenes.all(person), pinned(self._store, person)
@@ -133,7 +144,11 @@ class Retention:
         due = {}
         if oldest := self._oldest_kept(now):
             reason = f"older than {self._limits.max_age_days:g} days"
-            due = {s.id: Dropped(s, reason) for s in scenes if s.at < oldest and s.id not in safe}
+            noticed = self._noticed(person)
+            old = (
+                s for s in scenes if s.id not in safe and _is_old(s.at, noticed.get(s.id), oldest)
+            )
+            due = {scene.id: Dropped(scene, reason) for scene in old}
         rest = [scene for scene in scenes if scene.id not in due]
         quota = self._limits.max_scenes
         if quota is None or len(rest) <= quota:
@@ -157,13 +172,35 @@ class Retention:
             if due:
                 self._prune_index(person)
             if oldest:
-                self._trim(person, oldest, pins)
+                self._trim(person, oldest, pins, self._notice(person, now, oldest))
         return due
 
-    def _trim(self, person: str, oldest: datetime, pins: set[str]) -> None:
-        def is_old(entry: Record) -> bool:
-            return (time_of(entry) or oldest) < oldest
+    def _noticed(self, person: str) -> Record:
+        """For each scene from an unset clock, when it was first found. Its age counts from then."""
+        return as_record(self._store.blob(person, UNDATED), None) or {}
 
+    def _notice(self, person: str, now: datetime, oldest: datetime) -> bool:
+        """Gives whether all else that is dated so, such as the logs, is old by now."""
+        held, stamp = self._noticed(person), now.timestamp()
+        undated = [s.id for s in self._scenes.all(person) if s.at < _CLOCKS_SET_FROM]
+        logs = (self._store.log(person, name) for name in self._logs)
+        if undated or any((time_of(e) or now) < _CLOCKS_SET_FROM for log in logs for e in log):
+            undated.append("")
+        expired = _is_old(datetime.fromtimestamp(0, UTC), held.get(""), oldest)
+        noticed = {name: held.get(name, stamp) for name in undated if name or not expired}
+        if noticed != held:
+            self._store.put_blob(person, UNDATED, json.dumps(noticed).encode())
+        return expired
+
+    def _trim(self, person: str, oldest: datetime, pins: set[str], undated_too: bool) -> None:
+        start = -EVER if undated_too else _CLOCKS_SET_FROM.timestamp()
+        old = Spans([(start, oldest.timestamp() - 0.001)])
+
+        def is_old(entry: Record) -> bool:
+            return old.covers(time_of(entry))
+
+        if scrub(self._store, person, Traces(Extent(spans=old), aged=True)):
+            self._permissions.note_erasure(person, old.all)  # so that a running soul lets go too
         for name in self._logs:
             entries = self._store.log(person, name)
             if any(map(is_old, entries)):
@@ -171,8 +208,14 @@ class Retention:
         self._samples.remove(person, is_old)
         for name in self._store.blobs(person, ASIDE):
             scene_id = set_aside_id(name) or ""
-            if scene_id not in pins and (time_in(scene_id, self._zone) or oldest) < oldest:
+            if scene_id not in pins and old.covers(time_in(scene_id, self._zone)):
                 self._store.remove_blob(person, name)
+
+
+def _is_old(at: datetime, noticed: object, oldest: datetime) -> bool:
+    if at >= _CLOCKS_SET_FROM:
+        return at < oldest
+    return isinstance(noticed, float) and noticed < oldest.timestamp()
 
 
 def redundancy(

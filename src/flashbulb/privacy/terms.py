@@ -4,16 +4,20 @@ import json
 import logging
 import math
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, get_args
 
 from flashbulb.config import POLICIES
-from flashbulb.errors import InputError, StoreError
-from flashbulb.privacy.gaps import EVER, Gaps
+from flashbulb.errors import InputError, StoreAwayError, StoreError
+from flashbulb.privacy.erased import EVER, Erased
+from flashbulb.privacy.extent import AROUND, Span, Spans
+from flashbulb.privacy.gaps import Gaps
 from flashbulb.records import Consent, Terms
-from flashbulb.store.base import CONSENT_LOG, PAUSED, TERMS, Store
+from flashbulb.store.base import CONSENT_LOG, PAUSED, REFUSALS, TERMS, Store
 from flashbulb.store.codecs import as_record
 from flashbulb.store.lookup import require
 
@@ -46,7 +50,29 @@ class TermsRecord:
     def terms(self, person: str) -> Terms:
         if self._store.erased(person):
             return Terms(erased=True)
-        return read_terms(self._store.blob(person, TERMS))
+        return read_terms(self.record_of(person))
+
+    def record_of(self, person: str) -> bytes | None:
+        """Their terms as they are written, with any refusal that a full disk left beside them."""
+        data = self._store.blob(person, TERMS)
+        if flags := [] if self._store.home else self._store.blobs(person, REFUSALS):
+            withdrawn = f"{REFUSALS}/withdrawn" in flags
+            return _written(
+                replace(read_terms(data), consent="withdrawn" if withdrawn else "paused")
+            )
+        return data
+
+    def ever_withdrew(self, person: str) -> bool:
+        with suppress(StoreAwayError):
+            return any(
+                e.get("consent") == "withdrawn" for e in self._store.log(person, CONSENT_LOG)
+            )
+        return True
+
+    def erased_since(self, person: str, mark: str) -> Spans:
+        with suppress(StoreAwayError):
+            return Erased.of(self._store, person).since(mark)
+        return Erased().since(mark)
 
     def set_consent(self, person: str, consent: str, at: datetime) -> Terms:
         if consent not in get_args(Consent):
@@ -80,11 +106,16 @@ class TermsRecord:
                 self._store.unbury(person)
                 self._store.admit(person)
                 self.note_erasure(person, [(-EVER, EVER)])
+                Erased(anew=time.time()).save(self._store, person)
 
-    def note_erasure(self, person: str, spans: Iterable[tuple[float, float]]) -> None:
-        """Make every process drop the frames and affect that it holds of them."""
+    def note_erasure(self, person: str, spans: Sequence[Span], gone: Iterable[Span] = ()) -> None:
+        """Make every process drop what it holds of those times. Those `gone` stay erased."""
         with self._store.lock(person):
-            self.gaps.erased(person, spans)
+            self.gaps.erased(person, [(start - AROUND, end + AROUND) for start, end in spans])
+            erased = Erased.of(self._store, person)
+            erased.add(gone)
+            erased.recent.append((self.terms(person).mark, list(spans)))
+            erased.save(self._store, person)
             if not (terms := self.terms(person)).damaged:
                 self._store.put_blob(
                     person, TERMS, _written(replace(terms, mark=secrets.token_hex(8)))
@@ -94,7 +125,11 @@ class TermsRecord:
         """Before a merge: what is recorded under one id alone holds for both."""
         if len({self.terms(one).condition for one in (person, into)} - {None}) > 1:
             raise InputError(f"{person!r} and {into!r} differ in condition. Give both the same.")
-        self.adopt(into, self._store.blob(person, TERMS), newer=False)
+        self.adopt(into, self.record_of(person), newer=False)
+        if gone := Erased.of(self._store, person).gone.all:
+            with self._store.lock(into):
+                (erased := Erased.of(self._store, into)).add(gone)
+                erased.save(self._store, into)
         self.gaps.merged(person, into)
 
     def adopt(self, person: str, other: bytes | None, *, newer: bool) -> None:
@@ -117,7 +152,17 @@ class TermsRecord:
     def _change(self, person: str, at: datetime, **change: Any) -> Terms:
         with self._store.lock(person):
             self._store.admit(person)
-            self._store.put_blob(person, TERMS, _written(replace(self.terms(person), **change)))
+            flags = self._store.blobs(person, REFUSALS)
+            try:
+                self._store.put_blob(person, TERMS, _written(replace(self.terms(person), **change)))
+            except StoreError:
+                if self._store.home or change.get("consent") not in ("paused", "withdrawn"):
+                    raise
+                flag = f"{REFUSALS}/{change['consent']}"
+                self._store.put_blob(person, flag, b"")  # an empty file needs no room
+                flags = [other for other in flags if other != flag]
+            for flag in flags:
+                self._store.remove_blob(person, flag)
             try:
                 self._store.append(person, CONSENT_LOG, {"at": at.isoformat(), **change}, math.inf)
             except StoreError as error:

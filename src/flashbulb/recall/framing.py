@@ -2,7 +2,7 @@
 
 import re
 
-from flashbulb.recall.words import FUNCTION_WORDS, word_set
+from flashbulb.stems import FUNCTION_WORDS, word_set
 
 # They say that a memory is being asked for, and not what of.
 _CUES = word_set(

@@ -18,7 +18,7 @@ from flashbulb.pictures import read_picture
 from flashbulb.recall.column import Column, fingerprint
 from flashbulb.recall.periods import find_period
 from flashbulb.recall.replies import words_of
-from flashbulb.recall.words import WordIndex
+from flashbulb.recall.word_index import WordIndex
 from flashbulb.records import AGENT, Scene, Vector
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader

@@ -8,7 +8,7 @@ from typing import Literal
 from flashbulb.limits import QUESTION_READ
 from flashbulb.recall.framing import unframed
 from flashbulb.recall.periods import Period, find_period
-from flashbulb.recall.words import FUNCTION_WORDS, word_set
+from flashbulb.stems import FUNCTION_WORDS, word_set
 from flashbulb.text import words
 
 

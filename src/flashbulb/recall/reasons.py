@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from flashbulb.recall.question import Question
-from flashbulb.recall.words import stems
 from flashbulb.records import Scene
+from flashbulb.stems import stems
 from flashbulb.text import words
 
 

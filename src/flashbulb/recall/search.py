@@ -21,14 +21,15 @@ from flashbulb.recall.ranking import Evidence, Mask, Weights
 from flashbulb.recall.reasons import reasons
 from flashbulb.recall.replies import words_of
 from flashbulb.recall.scales import Scales
-from flashbulb.recall.words import stems
-from flashbulb.records import Pixels, Recollection, Vector
+from flashbulb.records import Pixels, Recollection, Scene, Vector
+from flashbulb.stems import stems
 from flashbulb.store.base import Store, is_words_alone
 from flashbulb.store.scenes import SceneReader
 
 log = logging.getLogger(__name__)
 
 SHORTLIST = 8
+_MOST_ABOUT = 50
 _PEOPLE_HELD, _SCENES_HELD = 32, 150_000
 _UNLIKELY = 0.1  # of the odds: for a first meeting, and for a scene with another feeling
 _SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
@@ -83,6 +84,15 @@ class Search:
                     index, self.encode(question, index), filters, limit, least, seen=False
                 )
             return self.rank(index, self.encode(question, index), filters, limit, least)
+
+    def about(self, person: str, topic: str, now: datetime) -> list[Scene]:
+        """Every scene that fits a topic or names it, whoever spoke, oldest first."""
+        hits = self.ask(person, topic, now, Filters(), _MOST_ABOUT, None)
+        wanted, scenes = set(stems(topic)), self._scenes.all(person)
+        held = [(s, wanted.intersection(stems(f"{s.utterance} {s.description}"))) for s in scenes]
+        naming = [s for s, shared in held if shared and len(shared) > len(wanted) / 2]
+        found = {*(hit.scene for hit in hits), *naming[-_MOST_ABOUT:]}
+        return [scene for scene in scenes if scene in found]
 
     def novelty(self, person: str, vector: Vector) -> float:
         """The least 1 - cosine to that person's pictures, and 1 if there are none."""

@@ -18,11 +18,11 @@ from flashbulb.text import sentences, words
 
 WEIGHTS_FILE = Path(__file__).with_name("reading.npz")
 ESSENTIAL = "allergy", "medicine", "appointment", "place", "change", "event"
-KINDS = *ESSENTIAL, "chat", "shown"
+KINDS = *ESSENTIAL, "chat", "shown", "forget", "retract", "erase", "request"
 WORDING_ALONE = "wording"
 
-# A loss costs more than a turn too many, so the first bar is low and the second high.
-_ESSENTIAL_FROM, _SMALL_TALK_FROM, _SHOWN_FROM = 0.45, 0.8, 0.4
+# A loss costs more than a turn too many, so the first two bars lean towards keeping.
+_NOT_ESSENTIAL_TO, _SMALL_TALK_FROM, _SHOWN_FROM = 0.6, 0.8, 0.4
 _MOST_PARTS = 48  # that the sentence model reads; the rest go by their wording
 _LONG = 14  # words, from which a sentence's clauses are read too
 
@@ -45,6 +45,10 @@ _CLASSES = {
     "<number>": r"\d+\w*|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen",
     "<not>": r"\w+n't|dont|cant|wont|not|never|no",
 }
+_NEWS_AS_A_QUESTION = re.compile(
+    r"(?i).{0,20}\b(?:(?:did|have) i (?:\w+ )?(?:tell|told|say|said|mention)|you know)"
+    r"|.*\w, [\w' ]{1,16}\?$"
+)
 _CLASS = re.compile("|".join(f"({pattern})" for pattern in _CLASSES.values()))
 
 
@@ -67,14 +71,17 @@ class Reader:
         whole = [one for one in sentences(text) if words(one)]
         if not whole:
             return Reading(is_essential=False, is_small_talk=True, shows=False, is_stock=True)
-        parts = [clause for one in whole if len(words(one)) >= _LONG for clause in _clauses(one)]
-        chances = self.chances(whole + parts + [text] * (len(whole) > 1))
-        none = np.prod([1 - chances[kind] for kind in ESSENTIAL], axis=0)
-        essential = bool(1 - none.min() >= _ESSENTIAL_FROM)
+        told = [one for one in whole if _is_told(one)]
+        parts = told + [c for one in told if len(words(one)) >= _LONG for c in _clauses(one)]
+        parts += [" ".join(told)] if len(told) == 2 else []  # the second may explain the first
+        chances, of_parts = self.chances(whole), self.chances(parts)
+        none = np.prod([1 - of_parts[kind] for kind in ESSENTIAL], axis=0)
+        # Each further part is another chance of a false alarm.
+        essential = bool(none.min(initial=1) <= _NOT_ESSENTIAL_TO / max(1, len(parts) / 3))
         stock = np.array([_STOCK.issuperset(words(one)) for one in whole])
         sure = self._model in _fitted()[1]  # wording alone would drop too much
-        chat = bool((stock | (sure & (chances["chat"][: len(whole)] >= _SMALL_TALK_FROM))).all())
-        shows = bool(chances["shown"][: len(whole)].max() >= _SHOWN_FROM)
+        chat = bool((stock | (sure & (chances["chat"] >= _SMALL_TALK_FROM))).all())
+        shows = bool(chances["shown"].max() >= _SHOWN_FROM)
         return Reading(essential, chat and not essential, shows, bool(stock.all()))
 
     def chances(self, parts: Sequence[str]) -> dict[str, NDArray[np.float32]]:
@@ -104,6 +111,11 @@ def wording(sentence: str) -> set[str]:
 def term_weight(terms: set[str]) -> float:
     """Padded, or one term would decide a short sentence."""
     return float((len(terms) + 16) ** -0.5)
+
+
+def _is_told(sentence: str) -> bool:
+    """Not a question, unless it brings news: "Did I say that I'm allergic?"."""
+    return not sentence.endswith("?") or bool(_NEWS_AS_A_QUESTION.match(sentence))
 
 
 def _clauses(sentence: str) -> list[str]:

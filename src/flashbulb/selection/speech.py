@@ -19,7 +19,7 @@ _THIS = r"(?:this|these|that|it)"
 _KEEP = re.compile(
     rf"{_OPENER}(?:remember|memori[sz]e) (?:{_THIS}|(?:my|his|her|their|our)(?: \S+){{1,3}} is)\b"
     rf"|{_OPENER}(?:(?:don't|dont|do not|never) forget {_THIS}|keep {_THIS} in mind)\b"
-    r"|\b(?:please remember|(?:want|need|like) you to remember)\b"
+    r"|\bplease remember\b|(?<!n't )(?<!not )(?<!dont )\b(?:want|need|like) you to remember\b"
     r"|\b(?:souviens toi de|rappelle toi(?: de)?|retiens|n'oublie pas) (?:ça|ceci|cela|ce moment)\b"
 )
 # A question in form, a request in fact.
@@ -47,6 +47,11 @@ _RECALL = re.compile(
 _BARE_RECALL = re.compile(rf"{_OPENER}(?:you )?(?:remember|recall) (?!to\b)")
 _QUESTION_RECALL = re.compile(r"(?<!\bi )(?<!\bto )(?<!'t )\b(?:remember|recall) (?!to\b)")
 _STATEMENT = re.compile(r"(?i)(?:(?:well|because|so|and),? )*(?:i|we|he|she|they|it|my|our)\b")
+# As speech recognition gives it: "do you remember mia she had a baby".
+_RUN_ON = re.compile(
+    r"(?i)\bremember (?:(?!(?:when|that|how|what|where|why|who|if|time|day|night)\b)\S+ ){1,5}"
+    r"((?:he|she|they)(?:'s|'ve)? \w+.*)"
+)
 _OF_THE_ASKING = re.compile(
     r"(?i)\b(?:(?:told|showed|shown|asked) (?:\w+ to )?you|mentioned|forg[eo]t|remember|recall"
     r"|talked about|slipped my mind|the one\b)"
@@ -74,6 +79,8 @@ def news_in(utterance: str | None) -> str | None:
         asked, clauses = sentence.endswith(("?", "?!")), _clauses(sentence)
         asks = [n for n, c in enumerate(clauses) if _clause_intent(" ".join(words(c)), asked)]
         rest = ",".join(clauses[asks[-1] + 1 :] if asks else clauses).strip()
+        if asks and not rest and (run_on := _RUN_ON.search(clauses[-1])):
+            rest = run_on[1]
         if not asked and (not asks or _STATEMENT.match(rest)) and not _OF_THE_ASKING.search(rest):
             told.append(rest)
     return " ".join(told) if any(map(words, told)) else None

@@ -116,7 +116,10 @@ class Tools:
         return _json(felt)
 
     def hear(self, person: Person, utterance: str, image: Picture = None) -> str:
-        """Report what the person said. The memory decides whether it is worth keeping."""
+        """Report what the person said. The memory decides whether it is worth keeping.
+
+        If `obeyed` is set, confirm it to them. For `forget_topic`, ask which `matches` to erase.
+        """
         with self._shown(person, image) as whose:
             heard = self._memory.hear(utterance, **whose)
         return _json(heard)

@@ -60,6 +60,11 @@ class Decision(BaseModel):
     policy: str | None
     by_policy: bool
     passed_over: bool
+    said_by: str | None
+    obeyed: records.Obeyed | None
+    erased: list[str]
+    matches: list[Scene]
+    blanked: bool
     condition: str | None
     kind: records.Kind | None
     source: str
@@ -69,6 +74,7 @@ class Decision(BaseModel):
     @classmethod
     def of(cls, decision: records.Decision, **more: Any) -> Self:
         values = {field.name: getattr(decision, field.name) for field in fields(decision)}
+        values["matches"] = [Scene.of(scene) for scene in decision.matches]
         return cls(**values, scene_id=decision.scene.id if decision.scene else None, **more)
 
 

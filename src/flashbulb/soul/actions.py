@@ -70,6 +70,8 @@ class Actions:
             name=perception.name or turn.mind.name,
             person=perception.person or turn.person,
         )
+        if storage := turn.mind.storage:
+            own = storage.claim_reminder(own, turn)
         checked = None if params is None else frozen_dict(params, "The event's params")
         event = ScheduledEvent(new_id(), when, own, process, checked)
         if process:

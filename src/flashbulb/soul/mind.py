@@ -54,6 +54,8 @@ class Mind:
         self._state = State(self.database, name, storage)
         self.working_memory, head = self._state.load()
         self.folder = self._state.folder
+        if storage:
+            self.working_memory = storage.allowed(self.working_memory, self.folder)
         self.expired = self.expiring = bool(head.get("expired"))
         self.course = self._course(head) if "process" in head else first
         self.cells = Cells(self.database, name)

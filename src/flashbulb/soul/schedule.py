@@ -62,11 +62,13 @@ class Schedule:
             return sorted(self._events.values(), key=lambda event: event.when)
 
     def holds(self, event: ScheduledEvent) -> bool:
-        """False once it is cancelled, or its person is erased."""
+        """False once it is cancelled, or is erased, or its person has withdrawn."""
         if event.id not in self._events:
             return False
         person = event.perception.person
-        return not (self._storage and person) or bool(self._storage.get(person, self._name(event)))
+        if not (self._storage and person):
+            return True
+        return self._storage.holds_reminder(person, self._name(event))
 
     def add(self, event: ScheduledEvent) -> None:
         record: Record = {
@@ -78,13 +80,8 @@ class Schedule:
         with self._lock:
             if len(self._events) >= _MOST:
                 raise SoulError(f"{_MOST} events are scheduled already. Cancel some first.")
-            text: str | None = json.dumps(record)
-            if self._storage and event.perception.person:
-                record["perception"].pop("image", None)
-                self._storage.put(
-                    event.perception.person, self._name(event), record, new_words=True
-                )
-                text = None
+            row = self._storage.put_reminder(self._name(event), record) if self._storage else record
+            text = row and json.dumps(row)
             with self._database.transaction() as sql:
                 sql.execute("INSERT INTO schedule VALUES (?, ?, ?)", (self._soul, event.id, text))
             self._events[event.id] = event

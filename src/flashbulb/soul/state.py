@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import is_
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from flashbulb.errors import SoulError, StoreError
 from flashbulb.soul.database import Database
 from flashbulb.soul.memory import Memory
-from flashbulb.soul.perception import new_id
+from flashbulb.soul.perception import Perception, new_id
 from flashbulb.soul.working_memory import Chunk, WorkingMemory, chunks_of, from_chunks
+
+if TYPE_CHECKING:
+    from flashbulb.soul.step import Turn
 
 Record = dict[str, Any]
 
@@ -19,8 +22,7 @@ Record = dict[str, Any]
 class Storage(Protocol):
     """Where what concerns a person is kept, in place of the state file."""
 
-    def put(self, person: str, name: str, record: Record, *, new_words: bool = False) -> None:
-        """`new_words` are not among the memories that `claim` has seen."""
+    def put(self, person: str, name: str, record: Record) -> None: ...
 
     def get(self, person: str, name: str) -> Record | None: ...
 
@@ -29,16 +31,28 @@ class Storage(Protocol):
 
     def remove(self, person: str, name: str) -> None: ...
 
-    def pack(self, memory: Memory) -> Record: ...
+    def pack(self, memory: Memory) -> Record:
+        """As it may be written. Empty if it may not."""
 
     def unpack(self, person: str, record: Record) -> Memory | None: ...
 
+    def put_reminder(self, name: str, record: Record) -> Record | None:
+        """Gives what the state file is to hold of it."""
+
+    def holds_reminder(self, person: str, name: str) -> bool: ...
+
     def follow(self, person: str) -> None: ...
 
-    def without_erased(self, working_memory: WorkingMemory) -> WorkingMemory: ...
+    def screen(self, turn: "Turn") -> WorkingMemory:
+        """Working memory as that turn may find it."""
 
-    def claim(self, memory: Memory, person: str | None) -> Memory:
-        """A memory that was made in a turn with that person, or with a stranger."""
+    def allowed(self, working_memory: WorkingMemory, folder: str) -> WorkingMemory:
+        """Without what has been erased, and without whoever has withdrawn."""
+
+    def claim(self, memory: Memory, turn: "Turn", after: WorkingMemory) -> Memory:
+        """A memory that was made in that turn."""
+
+    def claim_reminder(self, perception: Perception, turn: "Turn") -> Perception: ...
 
 
 @dataclass(frozen=True)
@@ -145,7 +159,8 @@ class State:
                 str(n): storage.pack(m) for n, m in enumerate(chunk.memories) if m.person == person
             }
             storage.put(person, f"{self.folder}/chunks/{key}", theirs)
-        return [(place, None if m.person else json.dumps(vars(m))) for place, m in new]
+        records = ((place, None if m.person else storage.pack(m)) for place, m in new)
+        return [(place, json.dumps(record) if record else None) for place, record in records]
 
     def _from_storage(
         self, keys: set[int]

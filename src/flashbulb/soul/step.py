@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from flashbulb.errors import SoulError
+from flashbulb.records import Decision, Obeyed
 from flashbulb.soul.calls import Pending, call, is_running, within_limit
 from flashbulb.soul.events import SoulEvent
 from flashbulb.soul.perception import Perception
@@ -31,6 +32,16 @@ class Turn:
     event: ScheduledEvent | None = None
     after_commit: list[Callable[[], object]] = field(default_factory=list)
     """What must happen only if the processor's working memory is taken."""
+    asks: Obeyed | None = None
+    """What its words ask of the memory."""
+    takes_back: int | None = None
+    """The time, in milliseconds, of the turn that it asks to be forgotten."""
+    decision: Decision | None = None
+    """How what it asks was obeyed."""
+
+    @property
+    def refuses(self) -> bool:
+        return self.asks not in (None, "remember")
 
 
 @dataclass

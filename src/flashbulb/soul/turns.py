@@ -61,8 +61,8 @@ class Turns:
 
     async def _take(self, arrival: Arrival) -> None:
         mind, event = self._mind, arrival.event
-        await self._drop_erased()
         turn = Turn(mind, arrival.perception, arrival.perception.person, event)
+        await self._screen(turn)
         course = mind.course
         guest = None
         if event and event.process:
@@ -114,12 +114,12 @@ class Turns:
         if (storage := self._mind.storage) is None:
             return outcome.working_memory
         before, after = self._mind.working_memory, outcome.working_memory
-        return with_new_edited(before, after, lambda memory: storage.claim(memory, turn.person))
+        return with_new_edited(before, after, lambda memory: storage.claim(memory, turn, after))
 
-    async def _drop_erased(self) -> None:
+    async def _screen(self, turn: Turn) -> None:
         mind = self._mind
         if mind.storage:
-            rest = await asyncio.to_thread(mind.storage.without_erased, mind.working_memory)
+            rest = await asyncio.to_thread(mind.storage.screen, turn)
             if rest is not mind.working_memory:
                 self.cancel_subprocesses()  # they would write it all back
                 await mind.commit(rest, mind.course)

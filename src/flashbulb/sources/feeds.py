@@ -1,6 +1,7 @@
 """Where live frames come from: a webcam, a network stream, or a file played as a camera."""
 
 import re
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,12 +9,17 @@ from datetime import UTC
 from functools import partial
 from pathlib import Path
 
-from flashbulb.errors import InputError
+import certifi
+
+from flashbulb.config import Config
+from flashbulb.config.robot import Camera
+from flashbulb.errors import ConfigError, InputError
 from flashbulb.pictures import read_picture
 from flashbulb.records import Pixels
 from flashbulb.sources.base import Recording
 from flashbulb.sources.choice import open_recording
 from flashbulb.sources.video import BOUNDED, bound, decode, upright
+from flashbulb.text import first_line
 
 Grab = Callable[[], Pixels]
 """A frame that is converted only if it is used."""
@@ -24,6 +30,7 @@ STALL = 3.0
 _SCHEMES = ("rtsp", "rtsps", "rtmp", "http", "https", "tcp", "udp", "srt")
 # Not `file`, or a playlist from the network could name one.
 _PROTOCOLS = ",".join((*_SCHEMES, "tls", "rtp", "crypto"))
+_NO_PLAYLISTS = "mpjpeg,mjpeg,jpeg_pipe,mpegts,flv,live_flv,mov,matroska,asf,avi,ogg,h264,hevc"
 _SETTLING = 5  # frames that a webcam takes to find its exposure
 
 
@@ -42,7 +49,8 @@ def is_live(source: str) -> bool:
     )
 
 
-def open_feed(source: str, *, max_side: int, loop: bool = False, fps: float | None = None) -> Feed:
+def open_feed(source: str, config: Config, *, loop: bool = False, fps: float | None = None) -> Feed:
+    max_side = config.limits.image_side
     if not is_live(source):
         recording = open_recording(source, max_side=max_side, zone=UTC, fps=fps)
         return Feed(source, partial(_paced, recording, loop), finite=not loop)
@@ -55,7 +63,26 @@ def open_feed(source: str, *, max_side: int, loop: bool = False, fps: float | No
     host = re.split(r"[/?#]", rest.rpartition("@")[2])[0] if rest.count("@") < 2 else "..."
     in_path = "@" in rest and bool(re.search(r"[/?#]", rest.partition("@")[0]))
     name = f"The stream at {scheme}://{'...' if in_path else host}"
-    return Feed(name, partial(_stream, source, name, max_side))
+    return Feed(name, partial(_stream, source, name, max_side, _trust(source, config.camera)))
+
+
+def _trust(url: str, camera: Camera) -> dict[str, str]:
+    """FFmpeg's options. By default it checks no certificate, and a redirect may lead to TLS."""
+    system = ssl.get_default_verify_paths().cafile or certifi.where()
+    authorities = Path(camera.ca_file or system).expanduser()
+    try:
+        ssl.create_default_context(cafile=authorities)
+    except OSError as error:
+        raise ConfigError(
+            f"camera.ca_file cannot be read ({first_line(error)}). Name a PEM file."
+        ) from error
+    options = {"tls_verify": "1", "ca_file": str(authorities)}
+    if camera.certificate_name:
+        options["verifyhost"] = camera.certificate_name
+    if url.casefold().startswith("https:") and "@" in url:
+        # It would send the password for a playlist's parts, whose servers it never checks.
+        options["format_whitelist"] = _NO_PLAYLISTS
+    return options
 
 
 def _webcam(source: str, max_side: int) -> Iterator[Grab]:
@@ -77,10 +104,10 @@ def _webcam(source: str, max_side: int) -> Iterator[Grab]:
     )
 
 
-def _stream(url: str, name: str, max_side: int) -> Iterator[Grab]:
+def _stream(url: str, name: str, max_side: int, trust: dict[str, str]) -> Iterator[Grab]:
     import av
 
-    options = {
+    options = trust | {
         "protocol_whitelist": _PROTOCOLS,
         "rtsp_transport": "tcp",
         "analyzeduration": "500000",  # by default it holds back five seconds, to learn the format
@@ -103,7 +130,11 @@ def _stream(url: str, name: str, max_side: int) -> Iterator[Grab]:
         cause = "it has stalled"
     except (av.FFmpegError, OSError) as error:
         cause = error.strerror or "it failed"  # the error itself quotes the whole address
-    raise InputError(f"{name} gives no picture ({cause}). Check its address and the network.")
+    fix = "Check its address and the network."
+    if url.casefold().startswith(("https:", "rtsps:")):
+        fix += " If it has a certificate of its own, name that in camera.ca_file."
+        fix += " A playlist takes no password." if "format_whitelist" in trust else ""
+    raise InputError(f"{name} gives no picture ({cause}). {fix}")
 
 
 def _paced(recording: Recording, loop: bool) -> Iterator[Grab]:

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 SETTINGS = "settings"
 """The folder of the store's blobs that says what each hash of settings stands for."""
 
-_PLAIN = [field.name for field in fields(Decision) if field.name not in ("person", "at", "scene")]
+_UNLOGGED = "person", "at", "scene", "erased", "matches"
+_PLAIN = [field.name for field in fields(Decision) if field.name not in _UNLOGGED]
 
 
 class DecisionLog:

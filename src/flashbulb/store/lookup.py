@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from flashbulb.errors import InputError, NotFoundError, StoreError, UnknownPersonError
-from flashbulb.store.base import PINS, SOULS, Store, is_words_alone
+from flashbulb.store.base import PINS, Store, is_words_alone
 from flashbulb.text import nearest
 
 _PICTURES = (".jpg", ".jpeg", ".png")
@@ -65,10 +65,3 @@ def anyone_enrolled(store: Store) -> bool:
 def pinned(store: Store, person: str) -> set[str]:
     """A pin is a blob of its own, because another program's record is never rewritten."""
     return {name.partition("/")[2] for name in store.blobs(person, PINS)}
-
-
-def drop_conversations(store: Store, person: str) -> None:
-    """When a scene leaves them. A soul's replies can repeat it in any words, so all of them go."""
-    for name in store.all_blobs(person):
-        if name.startswith(f"{SOULS}/"):
-            store.remove_blob(person, name)

@@ -67,7 +67,7 @@ class SceneReader:
             changes = self._store.changes(person, cursor)
             changed: dict[str, Scene | None] = dict.fromkeys((*changes.removed, *changes.written))
             for scene_id, record in self._store.records(person, changes.written).items():
-                changed[scene_id] = self._scene(person, scene_id, record)
+                changed[scene_id] = self.of(person, scene_id, record)
             with self._lock:
                 if listing.cursor is cursor:
                     if changed:
@@ -78,9 +78,9 @@ class SceneReader:
     def one(self, person: str, scene_id: str) -> Scene | None:
         """None, with a warning, for a scene that cannot be read: it must not hide the rest."""
         record = self._store.records(person, [check_scene_id(scene_id)]).get(scene_id)
-        return None if record is None else self._scene(person, scene_id, record)
+        return None if record is None else self.of(person, scene_id, record)
 
-    def _scene(self, person: str, scene_id: str, record: Record) -> Scene | None:
+    def of(self, person: str, scene_id: str, record: Record) -> Scene | None:
         at = self._time(record, "timestamp")
         if at is None:
             log.warning("%s of %s is left out: give it an ISO timestamp.", scene_id, person)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from flashbulb.records import Visit
 from flashbulb.store.base import Record
 from flashbulb.times import time_of
 
+_BLINK = timedelta(seconds=1)  # between two frames, as when an erasure starts a visit anew
 _INSTANT = timedelta(microseconds=1)
 
 
@@ -15,8 +16,11 @@ def as_entry(visit: Visit) -> Record:
     return {"at": visit.start.isoformat(), "until": visit.end.isoformat(), "place": visit.place}
 
 
-def visits_in(person: str, entries: Iterable[Record], gap: float = 0.0) -> list[Visit]:
-    """Oldest first. Two at one place with at most `gap` seconds between them are one."""
+def visits_in(
+    person: str,
+    entries: Iterable[Record],
+) -> list[Visit]:
+    """Oldest first."""
     found = []
     for entry in entries:
         if (start := time_of(entry)) and (end := time_of({"at": entry.get("until")})):
@@ -24,17 +28,27 @@ def visits_in(person: str, entries: Iterable[Record], gap: float = 0.0) -> list[
     joined: list[Visit] = []
     for visit in sorted(found, key=lambda one: (one.place, one.start)):
         last = joined[-1] if joined else None
-        if last and last.place == visit.place and (visit.start - last.end).total_seconds() <= gap:
+        if last and last.place == visit.place and (visit.start - last.end) <= _BLINK:
             joined[-1] = replace(last, end=max(last.end, visit.end))
         else:
             joined.append(visit)
     return sorted(joined, key=lambda one: one.start)
 
 
-def outside(visits: Iterable[Visit], since: datetime, until: datetime) -> Iterator[Visit]:
-    """What is left of them when that time is cut out."""
-    for visit in visits:
-        if visit.start < since:
-            yield replace(visit, end=min(visit.end, since - _INSTANT))
-        if visit.end > until:
-            yield replace(visit, start=max(visit.start, until + _INSTANT))
+def outside(visits: Iterable[Visit], ranges: Iterable[tuple[float, float]]) -> list[Visit]:
+    """What is left of them when those times, in POSIX seconds, are cut out."""
+    left = list(visits)
+    for since, until in ranges:
+        left = [part for visit in left for part in _cut(visit, since, until)]
+    return left
+
+
+def _cut(visit: Visit, since: float, until: float) -> Iterator[Visit]:
+    start, end = visit.start.timestamp(), visit.end.timestamp()
+    if end < since or start > until:
+        yield visit
+        return
+    if start < since:
+        yield replace(visit, end=datetime.fromtimestamp(since, UTC) - _INSTANT)
+    if end > until:
+        yield replace(visit, start=datetime.fromtimestamp(until, UTC) + _INSTANT)

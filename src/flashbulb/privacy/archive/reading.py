@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,33 @@ from flashbulb.ids import is_portable, person_id, person_of
 from flashbulb.privacy.archive import layout
 from flashbulb.privacy.archive.contents import Contents, opened
 from flashbulb.privacy.archive.layout import PEOPLE, folder_of, scene_stem
+from flashbulb.privacy.conversations import Traces, scrubbed_blob
+from flashbulb.privacy.erased import EVER, Erased
+from flashbulb.privacy.extent import Extent
 from flashbulb.privacy.modes import MODES, modes_of
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.records import Transfer, Vector
-from flashbulb.store.base import CONSENT_LOG, DERIVED, LOGS, TERMS, WORDS_ALONE, Record, Store
+from flashbulb.privacy.repair import set_aside_id, time_in
+from flashbulb.records import Scene, Transfer, Vector
+from flashbulb.store.base import (
+    CONSENT_LOG,
+    DERIVED,
+    ERASED,
+    LOGS,
+    PINS,
+    SOULS,
+    TERMS,
+    VISIT_LOG,
+    WORDS_ALONE,
+    Record,
+    Store,
+)
 from flashbulb.store.codecs import as_record, as_vector
 from flashbulb.store.copying import add_entries, copy_scene
 from flashbulb.store.decisions import SETTINGS
+from flashbulb.store.scenes import SceneReader
 from flashbulb.store.tombstones import is_name, names_of, with_salts_of
+from flashbulb.store.visits import as_entry, outside, visits_in
+from flashbulb.text import counted
 from flashbulb.times import seconds_of
 
 log = logging.getLogger(__name__)
@@ -34,7 +54,12 @@ class Importer:
         self._limit_mb = config.limits.import_mb
         self._store = store
         self._permissions = permissions
+        self._zone = config.zone
+        self._scenes = SceneReader(store, config.zone)
         self._done = Transfer()
+        self._erased = Erased()
+        self._stay_out: list[Scene] = []
+        """Of the person in hand: what was erased here, and so which scenes are left out."""
 
     def read(self, path: Path) -> Transfer:
         if self._permissions.paused:
@@ -102,7 +127,12 @@ class Importer:
             history = _entries(contents.read(f"{top}/{layout.LOG_FILES}/{CONSENT_LOG}.jsonl"))
             newer = _last_word(history) > _last_word(store.log(person, CONSENT_LOG))
             self._permissions.adopt(person, terms, newer=newer)
-        for name in names:
+        arriving = Erased.read(contents.read(f"{top}/{layout.FILES}/{ERASED}"))
+        self._erased, self._stay_out = Erased.of(store, person), []
+        if self._erased.anew not in (None, arriving.anew):  # it is from before they were erased
+            self._erased.add([(-EVER, self._erased.anew or 0)])
+        # The scenes first, since what is left out of them decides what else is.
+        for name in sorted(names, key=lambda n: not n.startswith((layout.SCENES, layout.WORDS))):
             kind, _, rest = name.partition("/")
             if name == layout.WORDS:
                 self._words(person, contents.read(f"{top}/{name}") or b"")
@@ -113,10 +143,27 @@ class Importer:
                     self._scene(contents, person, rest.removesuffix(".json"))
                 elif kind == layout.LOG_FILES and rest.removesuffix(".jsonl") in LOGS:
                     entries = _entries(contents.read(f"{top}/{name}"))
-                    add_entries(store, person, rest.removesuffix(".jsonl"), entries)
+                    self._log(person, rest.removesuffix(".jsonl"), entries)
                 elif kind == layout.FILES and rest and rest.partition("/")[0] not in DERIVED:
                     self._file(person, rest, contents.read(f"{top}/{name}") or b"")
+        if self._stay_out:
+            what = counted(len(self._stay_out), "scene")
+            self._done.left_out.append(f"{what} of {person}: erased from this store")
+        if arriving.gone.all:
+            with store.lock(person):
+                (erased := Erased.of(store, person)).add(arriving.gone.all)
+                erased.save(store, person)
         self._done.people.append(person)
+
+    def _extent(self) -> Extent:
+        return Extent(frozenset(scene.id for scene in self._stay_out), self._erased.gone)
+
+    def _log(self, person: str, name: str, entries: list[Record]) -> None:
+        if name == VISIT_LOG and (ranges := self._erased.gone.ranges):
+            entries = [as_entry(visit) for visit in outside(visits_in(person, entries), ranges)]
+        elif name not in (CONSENT_LOG, VISIT_LOG):
+            entries = list(filterfalse(self._extent().tells_of, entries))
+        add_entries(self._store, person, name, entries)
 
     def _words(self, person: str, lines: bytes) -> None:
         for number, line in enumerate(lines.splitlines(), start=1):
@@ -130,8 +177,17 @@ class Importer:
                 self._done.left_out.append(f"line {number} of {person}'s words: it is damaged")
 
     def _file(self, person: str, name: str, data: bytes) -> None:
-        if self._store.blob(person, name) is None:
-            self._store.put_blob(person, name, data)
+        folder, _, rest = name.partition("/")
+        scene_id = rest if folder == PINS else set_aside_id(name) or ""
+        if scene_id in self._extent().ids or self._erased.gone.covers(
+            time_in(scene_id, self._zone)
+        ):
+            return
+        kept: bytes | None = data
+        if folder == SOULS and "/" in rest and self._erased.gone.all:
+            kept = scrubbed_blob(data, Traces(self._extent(), self._stay_out))
+        if kept is not None and self._store.blob(person, name) is None:
+            self._store.put_blob(person, name, kept)
 
     def _scene(self, contents: Contents, person: str, scene_id: str) -> None:
         stem = scene_stem(person, scene_id)
@@ -144,6 +200,14 @@ class Importer:
     def _add(
         self, person: str, scene_id: str, record: Record, image: bytes | None, vector: Vector | None
     ) -> None:
+        scene = self._scenes.of(person, scene_id, record)
+        if (
+            scene
+            and self._erased.gone.covers(scene.at)
+            and not self._store.record(person, scene_id)
+        ):
+            self._stay_out.append(scene)
+            return
         _, new = copy_scene(self._store, person, scene_id, record, image, vector)
         self._done.scenes += new
         self._done.already_there += not new

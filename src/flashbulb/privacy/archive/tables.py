@@ -24,6 +24,7 @@ COLUMNS: Mapping[str, Sequence[str]] = {
         *("person", "at", "condition", "kept", "pending", "memorability", "threshold"),
         *("emotion_label", "intensity", "kind", "disclosure", "novelty", "policy", "by_policy"),
         *("reason", "robot", "source", "scene_id", "settings_hash", "passed_over"),
+        *("said_by", "obeyed", "blanked"),
     ),
     "recalls": ("person", "at", "condition", "question", "hits", "scene_id", "confidence"),
     "expressions": ("person", "at", "source", "emotion_label", *EXPRESSIONS, "novelty"),

@@ -25,6 +25,7 @@ from flashbulb.store.base import (
     DERIVED,
     EXPRESSION_LOG,
     LOGS,
+    TERMS,
     VISIT_LOG,
     Record,
     Store,
@@ -141,11 +142,12 @@ class Exporter:
             if entries := store.log(person, name) + outside:
                 self._put_theirs(person, f"{layout.LOG_FILES}/{name}.jsonl", _lines(entries))
                 self._rows[name] += [{**row, "person": person} for row in rows_of(name, entries)]
+        self._put_theirs(person, f"{layout.FILES}/{TERMS}", self._permissions.record_of(person))
         for name in () if self._tables_only else store.all_blobs(person):
             try:
                 if not all(map(is_portable, name.split("/"))):
                     raise StoreError("not every system can hold its name")
-                if name.partition("/")[0] not in DERIVED:
+                if name.partition("/")[0] not in (*DERIVED, TERMS):
                     self._put_theirs(person, f"{layout.FILES}/{name}", store.blob(person, name))
             except StoreError as error:
                 self._done.left_out.append(f"{name!r} of {person}: {error}")

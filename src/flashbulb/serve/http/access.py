@@ -8,9 +8,11 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
+from starlette.responses import Response
 
 from flashbulb.config import Serve, is_loopback
 from flashbulb.errors import ConfigError
+from flashbulb.serve.http.token import own_token
 
 SHORTEST_TOKEN = 16
 _MAKE_ONE = 'python -c "import secrets; print(secrets.token_urlsafe())"'
@@ -24,7 +26,9 @@ class Access:
                 "Other machines could reach this server, and read or erase memories. "
                 f"Set FLASHBULB_TOKEN to a secret, such as one from {_MAKE_ONE}"
             )
-        if token is not None and not (len(token) >= SHORTEST_TOKEN and token.isascii()):
+        self.is_own = token is None
+        token = token or own_token()
+        if not (len(token) >= SHORTEST_TOKEN and token.isascii()):
             raise ConfigError(
                 f"FLASHBULB_TOKEN needs {SHORTEST_TOKEN} or more ASCII characters. "
                 f"Make one with {_MAKE_ONE}"
@@ -56,12 +60,18 @@ class Access:
 
     def admits(self, request: HTTPConnection) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if self.token is None or (scheme.casefold() == "bearer" and self.is_token(given.strip())):
+        if scheme.casefold() == "bearer" and self.is_token(given.strip()):
             return True
         return _same(request.cookies.get(self.cookie_name, ""), self.cookie)
 
     def is_token(self, given: str) -> bool:
-        return self.token is None or _same(given, self.token)
+        return _same(given, self.token)
+
+    def sign_in(self, request: HTTPConnection, response: Response) -> None:
+        secure = request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(
+            self.cookie_name, self.cookie, httponly=True, samesite="strict", secure=secure
+        )
 
     def _is_ours(self, host: str) -> bool:
         with suppress(ValueError):
@@ -75,7 +85,7 @@ class Access:
         return False
 
     def _derived(self, purpose: str) -> str:
-        return hmac.new((self.token or "").encode(), purpose.encode(), hashlib.sha256).hexdigest()
+        return hmac.new(self.token.encode(), purpose.encode(), hashlib.sha256).hexdigest()
 
 
 def _same(one: str, other: str) -> bool:

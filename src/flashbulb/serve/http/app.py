@@ -5,8 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from fastapi import Depends, FastAPI
-from fastapi.responses import FileResponse
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -30,7 +30,7 @@ def application(site: Site) -> ASGIApp:
         telemetry=_NO_TELEMETRY,
         responses={code: {"model": Problem} for code in ("4XX", 503)},
         # The guard checks the token. This puts a box for it on the OpenAPI page.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if site.access.token else [],
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
     )
     app.state.site = site
     explain_errors(app)
@@ -38,8 +38,13 @@ def application(site: Site) -> ASGIApp:
         app.include_router(routes.router)
 
     @app.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(_PAGE / "index.html")
+    def page(request: Request, token: str | None = None) -> Response:
+        if token is None:
+            return FileResponse(_PAGE / "index.html")
+        response = RedirectResponse("/", 303)  # so that the token leaves the address bar
+        if site.access.is_token(token):
+            site.access.sign_in(request, response)
+        return response
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> FileResponse:

@@ -43,10 +43,8 @@ def pause(site: Here, body: Pause) -> Status:
 def sign_in(site: Here, body: Token, request: Request, response: Response) -> None:
     """Trade the token for a cookie, which a browser sends for pictures and events too."""
     if not site.access.is_token(body.token):
-        raise Refusal(401, "That is not the token. It is the server's FLASHBULB_TOKEN.", "token")
-    secure = request.headers.get("origin", "").startswith("https:")
-    name, value = site.access.cookie_name, site.access.cookie
-    response.set_cookie(name, value, httponly=True, samesite="strict", secure=secure)
+        raise Refusal(401, "That is not the token. Use the link that the server printed.", "token")
+    site.access.sign_in(request, response)
 
 
 @router.get("/healthz")

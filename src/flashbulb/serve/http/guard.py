@@ -71,7 +71,7 @@ class Guard:
         if complaint := access.foreign(request):
             raise Refusal(403, complaint, complaint.split()[1])
         if not (path in _OPEN or path.startswith("/static/") or access.admits(request)):
-            fix = "Send the header `Authorization: Bearer TOKEN`."
+            fix = "Send `Authorization: Bearer TOKEN`, with the token that the server printed."
             raise Refusal(401, f"The token is missing or wrong. {fix}", "Authorization")
         if path == "/api/events":
             self._take(taken, "streams", 1, HTTP_STREAMS)

@@ -44,7 +44,8 @@ def scenes(
     order: Order = "oldest",
     has_picture: bool | None = None,
 ) -> list[Scene]:
-    found = [s for s in site.memory.scenes(person) if has_picture in (None, s.has_picture)]
+    held = [] if _has_withdrawn(site, person) else site.memory.scenes(person)
+    found = [s for s in held if has_picture in (None, s.has_picture)]
     pins = site.memory.pinned(person)
     shown = page(found if order == "oldest" else found[::-1])
     return [Scene.linked(scene, pinned=scene.id in pins) for scene in shown]
@@ -85,6 +86,7 @@ def image(
     scene_id: SceneId,
     side: Annotated[int | None, Query(ge=16, le=4096, description="For a thumbnail.")] = None,
 ) -> Jpeg:
+    _check_consent(site, person)
     with blaming("scene_id"):
         if is_words_alone(site.memory.scene(person, scene_id).metadata):
             raise Refusal(404, "This scene has words and no picture.", "scene_id")
@@ -194,10 +196,21 @@ def replay_decisions(
 
 
 def _pin(site: Site, person: str, scene_id: str, on: bool) -> Scene:
+    _check_consent(site, person)
     with blaming("scene_id"):
         site.memory.pin(person, scene_id, pinned=on)
         return _shown(site, site.memory.scene(person, scene_id))
 
 
+def _has_withdrawn(site: Site, person: str) -> bool:
+    return site.memory.terms(person).consent == "withdrawn"
+
+
+def _check_consent(site: Site, person: str) -> None:
+    if _has_withdrawn(site, person):
+        raise Refusal(409, "They have withdrawn consent. Their export still holds this.", "id")
+
+
 def _shown(site: Site, scene: records.Scene) -> Scene:
+    _check_consent(site, scene.person)
     return Scene.linked(scene, pinned=scene.id in site.memory.pinned(scene.person))

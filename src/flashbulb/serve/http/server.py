@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from typing import Self
+from urllib.parse import urlencode
 
 import uvicorn
 
@@ -35,6 +36,10 @@ class Server:
             ) from error
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        self.link = f"{self.url}/?{urlencode({'token': access.token})}"
+        """It signs a browser in."""
+        # A secret that was chosen elsewhere stays out of logs.
+        self.shown = self.link if access.is_own else self.url
         self.site = Site(memory, access)
         config = uvicorn.Config(
             application(self.site),

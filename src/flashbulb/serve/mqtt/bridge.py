@@ -1,6 +1,5 @@
 """Joining a live run to a broker."""
 
-import logging
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -24,14 +23,13 @@ from flashbulb.store.codecs import as_record
 from flashbulb.text import tidy
 from flashbulb.times import seconds_between
 
-log = logging.getLogger(__name__)
-
 CROP_SPACING = 10.0  # seconds
 
 _APPRAISAL_DELAY = 1.5  # seconds that a language model takes to judge a turn
 _MOST_CROPS = 3
 _FRESH = 2.0  # seconds for which a frame is the current view, and that a request waits for one
 _STATUS_EVERY = 5.0
+_GONE_AFTER = 3 * _STATUS_EVERY
 
 
 class Bridge:
@@ -40,10 +38,10 @@ class Bridge:
         self._health = health
         self._settings = settings = memory.config.mqtt
         handlers: dict[str, Handler] = {
-            "affect/state": self._feel,
-            "flashbulb/utterance": self._hear,
-            "flashbulb/reply": self._say,
-            "face_recognition/user_info": self._enrol,
+            "affect/state": self._if_ours(self._feel),
+            "flashbulb/utterance": self._if_ours(self._hear),
+            "flashbulb/reply": self._if_ours(self._say),
+            "face_recognition/user_info": self._if_ours(self._enrol, named_is_enough=False),
             "perception/capture_current_view": self._snapshot,
         }
         if settings.requests:
@@ -55,7 +53,8 @@ class Bridge:
         self._newest = Newest[tuple[Frame, Sighting]](_FRESH)
         self._cropped: dict[str, float] = {}
         self._status = 0, 0.0
-        self._told_of_other = False
+        self._others: dict[str, float] = {}
+        """Until when each other flashbulb on our prefix counts as being there."""
 
     def __enter__(self) -> Self:
         self._unsubscribe = self._memory.subscribe(self._announcements.hear)
@@ -88,15 +87,34 @@ class Bridge:
     def _receive(self, topic: str, message: MQTTMessage) -> None:
         if topic != STATUS:
             self._inbound.receive(topic, message)
-        elif not message.retain and not self._told_of_other and len(message.payload) < 10_000:
-            other = (as_record(bytes(message.payload)) or {}).get("client_id", self._link.id)
-            if other != self._link.id:
-                self._told_of_other = True
-                log.warning(
-                    "Another flashbulb is using the topics under %s/. Both hear every affect, and "
-                    "each files it under whoever it sees. Give each robot its own mqtt.prefix.",
-                    self._settings.prefix,
+            return
+        status = as_record(bytes(message.payload[:10_000]), None) or {}
+        other, now = str(status.get("client_id", self._link.id)), time.monotonic()
+        if other == self._link.id:
+            return
+        if not message.retain and self._others.get(other, 0) < now:
+            self._status = 0, 0.0  # it hears of us at the next tick
+        # One that was retained may be of an earlier run. A live one answers ours at once.
+        until = now + (_FRESH if message.retain else _GONE_AFTER)
+        others = {name: end for name, end in self._others.items() if end > now}
+        self._others = others | {other: until if status.get("online") else 0}
+
+    def _if_ours(self, handler: Handler, *, named_is_enough: bool = True) -> Handler:
+        """With two robots on one prefix, each would file the message under whoever it sees."""
+
+        def handle(payload: bytes, arrival: datetime) -> None:
+            message = as_object(payload)
+            if (robot := message.get("robot")) not in (None, self._memory.config.robot_name):
+                return
+            shared = any(end > time.monotonic() for end in self._others.values())
+            if shared and robot is None and not (named_is_enough and person_in(message)):
+                raise InputError(
+                    f"Another flashbulb is using the topics under {self._settings.prefix}/, so it "
+                    "may be for either. Give each robot its own mqtt.prefix, or name the robot."
                 )
+            handler(payload, arrival)
+
+        return handle
 
     def _feel(self, payload: bytes, arrival: datetime) -> None:
         message, delay = as_object(payload), self._memory.config.selective_memory.appraisal_delay

@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 STATUS = "flashbulb/status"
 
-_OFFLINE = json.dumps({"online": False})
 _PATIENCE = 4.0  # seconds for a broker to answer
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _PRIMARY_EVERY = 15.0  # seconds between looks at the primary, while on the fallback
@@ -54,6 +53,7 @@ class Link:
         self._on_message = on_message
         self._tls = _tls(settings)
         self.id = f"flashbulb-{uuid.uuid4().hex[:12]}"  # two clients with one id evict each other
+        self._offline = json.dumps({"online": False, "client_id": self.id})
         self._client: Client | None = None
         self._outbox: deque[_Letter] = deque(maxlen=_OUTBOX)
         self._lock = threading.Lock()
@@ -134,7 +134,9 @@ class Link:
             self._client = None
         if client.is_connected():
             with suppress(RuntimeError, ValueError):
-                client.publish(self._full(STATUS), _OFFLINE, 1, retain=True).wait_for_publish(1)
+                client.publish(self._full(STATUS), self._offline, 1, retain=True).wait_for_publish(
+                    1
+                )
         elif not self._stopped.is_set():
             log.warning("The broker at %s is gone. It is being tried again.", host)
         _close(client)
@@ -148,7 +150,7 @@ class Link:
         if self._tls:
             client.tls_set_context(self._tls)
         if announce:
-            client.will_set(self._full(STATUS), _OFFLINE, qos=1, retain=True)
+            client.will_set(self._full(STATUS), self._offline, qos=1, retain=True)
         answered, refusals = threading.Event(), []
         self._lost = lost = threading.Event()
 

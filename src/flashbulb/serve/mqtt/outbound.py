@@ -96,6 +96,8 @@ class Announcements:
             return
         except StoreAwayError:  # it is in the spool
             pass
+        if self._memory.terms(scene.person).consent == "withdrawn":
+            return
         message = {
             "user_id": scene.person,
             "user_name": self._memory.name_of(scene.person),

@@ -1,8 +1,8 @@
 """The one part of a soul that knows about scenes."""
 
 from flashbulb.soul.scenes.appraisal import appraise_turn
+from flashbulb.soul.scenes.discretion import RECALLED
 from flashbulb.soul.scenes.processor import (
-    is_speech,
     observe,
     put_off,
     recall_into,
@@ -11,7 +11,7 @@ from flashbulb.soul.scenes.processor import (
     use_scenes,
     worded,
 )
-from flashbulb.soul.scenes.storage import RECALLED
+from flashbulb.soul.scenes.speech import is_speech
 
 __all__ = [
     "RECALLED",

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from flashbulb.errors import ModelError
 from flashbulb.records import Decision
-from flashbulb.selection.speech import intent, only_asks
+from flashbulb.selection.speech import only_asks
 from flashbulb.soul.llm import LanguageModel
-from flashbulb.soul.scenes.processor import is_speech, use_scenes
+from flashbulb.soul.scenes.processor import use_scenes
+from flashbulb.soul.scenes.speech import is_speech
 from flashbulb.soul.step import current_step
 
 log = logging.getLogger(__name__)
@@ -22,13 +23,9 @@ async def appraise_turn(model: LanguageModel | None = None) -> Decision | None:
     """
     scenes, turn = use_scenes(), current_step("appraise_turn").turn
     said = turn.perception
-    # A request to keep has been seen to, and a question about a memory stores none.
-    if (
-        not is_speech(said)
-        or said.affect
-        or intent(said.content) == "keep"
-        or only_asks(said.content)
-    ):
+    if turn.decision:  # what it asks of the memory has been seen to
+        return turn.decision
+    if not is_speech(said) or said.affect or only_asks(said.content):
         return None
     try:
         if model:

@@ -2,24 +2,33 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from flashbulb.errors import SoulError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
-from flashbulb.records import DEFAULT_SOURCE, Affect
+from flashbulb.records import DEFAULT_SOURCE, Affect, Recollection
 from flashbulb.selection.speech import intent, only_asks
 from flashbulb.soul.hooks import use_actions, use_process_memory
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Process, as_memory
-from flashbulb.soul.scenes.storage import RECALLED, STRANGER, PersonStorage
-from flashbulb.soul.step import current_step
+from flashbulb.soul.scenes.discretion import RECALLED, STRANGER
+from flashbulb.soul.scenes.speech import is_speech
+from flashbulb.soul.scenes.storage import ASIDE, PersonStorage
+from flashbulb.soul.step import Turn, current_step
 from flashbulb.soul.working_memory import WorkingMemory
 
-SPEECH = ("said", "says", "say", "asked", "asks", "told", "replied", "typed", "wrote")
-"""The actions whose content is something that the person said."""
-
+_OBEYED = {
+    "off_record": "[They asked for this to be kept out of your memory, and it is. Tell them so.]",
+    "forget_last": "[They asked you to forget their last words, which are erased. Tell them so.]",
+    "forget_topic": (
+        "[They asked you to forget something. Nothing is erased yet. Any memories below may be "
+        "meant, and are erased only once that is confirmed.]"
+    ),
+}
 _NOTHING = "[You have no memory of what is being asked about. Say so, and make nothing up.]"
 _NEWS = re.compile(r"(?i)(?:i|my|we|our)\b[^?]*")
 _SURE = 0.8
@@ -59,10 +68,18 @@ async def observe(perception: Perception) -> Perception:
             person=person,
             at=at,
             source=source,
-            suppress_storage=is_speech(perception) and only_asks(perception.content),
+            suppress_storage=turn.refuses
+            or (is_speech(perception) and only_asks(perception.content)),
         )
-    if affect := _affect(perception):
-        await asyncio.to_thread(scenes.feel, **vars(affect))
+    if turn.takes_back is not None:
+        # The memory erases the last turn that it knows of, and may not have been given this one.
+        then = datetime.fromtimestamp(turn.takes_back / 1000, UTC)
+        whose = person or await asyncio.to_thread(scenes.active_person, at=at, source=source)
+        known = Affect("neutral", 0.0, then, "...", whose, source=source, suppress_storage=True)
+        await asyncio.to_thread(scenes.feel, **vars(known))
+    if affect := _affect(perception, turn):
+        decision = await asyncio.to_thread(scenes.feel, **vars(affect))
+        turn.decision = decision if turn.asks else None
         person = person or affect.person
     if person is None and perception.content and not perception.internal:
         person = await asyncio.to_thread(scenes.active_person, at=at, source=source)
@@ -78,19 +95,16 @@ async def turn_to(working_memory: WorkingMemory, person: str | None) -> WorkingM
         working_memory = working_memory.filter(lambda memory: STRANGER not in memory.metadata)
     if working_memory.people == ({person} if person else set()):
         return working_memory
-    name = f"{turn.mind.folder}/aside"
+    folder = turn.mind.folder
 
     def swap() -> WorkingMemory:
         rest = working_memory.without_regions(RECALLED)
         for other in working_memory.people - {person}:
-            theirs = [storage.pack(memory) for memory in rest if memory.person == other]
-            storage.put(other or "", name, {"memories": theirs})
+            storage.set_aside(other or "", folder, rest)
         rest = rest.filter(lambda m: m.person in (None, person) and STRANGER not in m.metadata)
-        if person and person not in rest.people:
-            turn.after_commit.append(lambda: storage.remove(person, name))
-            for record in (storage.get(person, name) or {}).get("memories", ()):
-                if memory := storage.unpack(person, record):
-                    rest = rest.with_memory(memory)
+        if person and person not in rest.people and not storage.has_withdrawn(person):
+            turn.after_commit.append(lambda: storage.remove(person, f"{folder}/{ASIDE}"))
+            rest += storage.aside(person, folder)
         return rest
 
     return await asyncio.to_thread(swap)
@@ -101,11 +115,14 @@ async def recall_into(
 ) -> WorkingMemory:
     """Replace the region `recalled` with the scenes of that person that fit what they said.
 
-    If they ask for a memory and there is none, the region says so.
+    If they ask for a memory and there is none, the region says so. If they ask for something not
+    to be remembered, it says what was done.
     """
     scenes, person, words = use_scenes(), perception.person, perception.content.strip()
 
-    def recalled() -> list[Memory]:
+    turn = current_step("recall_into").turn
+
+    def recalled() -> list[Recollection]:
         if not (person and words):
             return []
         now = perception.timestamp
@@ -113,17 +130,24 @@ async def recall_into(
         least = _SURE if _NEWS.fullmatch(words) and not intent(words) else None
         hits = scenes.recall(person, words, limit=limit + 1, now=now, min_confidence=least)
         # What this very turn has stored is no memory of the past.
-        hits = [hit for hit in hits if (hit.scene.at, hit.scene.utterance) != _own(perception)]
+        return [h for h in hits if (h.scene.at, h.scene.utterance) != _own(perception)][:limit]
+
+    def as_memories(hits: Sequence[Recollection]) -> list[Memory]:
         return [
             Memory(
                 **message,
                 person=person,
                 metadata={"scene_id": hit.scene.id, "confidence": hit.confidence},
             )
-            for hit, message in zip(hits[:limit], as_messages(hits[:limit]), strict=True)
+            for hit, message in zip(hits, as_messages(hits), strict=True)
         ]
 
-    memories = await asyncio.to_thread(recalled)
+    if turn.refuses:
+        done = Memory("system", _OBEYED[turn.asks or ""], person=person)
+        meant = turn.decision.matches if turn.decision else ()
+        matches = await asyncio.to_thread(as_memories, [Recollection(s, 1.0) for s in meant])
+        return working_memory.with_region(RECALLED, done, *matches)
+    memories = await asyncio.to_thread(lambda: as_memories(recalled()))
     if not memories and intent(words) == "recall":
         memories = [Memory("system", _NOTHING, person=person)]
     return working_memory.with_region(RECALLED, *memories)
@@ -170,19 +194,13 @@ def _storage(hook: str) -> PersonStorage:
     return storage
 
 
-def is_speech(perception: Perception) -> bool:
-    """Whether it is something that a person said."""
-    spoken = perception.action.strip().casefold() in SPEECH
-    return spoken and not perception.internal and bool(perception.content.strip())
-
-
 def _own(perception: Perception) -> tuple[object, object]:
     affect = perception.affect if isinstance(perception.affect, Affect) else None
     at = affect.at if affect else perception.timestamp
     return at, (affect and affect.utterance) or perception.content.strip()
 
 
-def _affect(perception: Perception) -> Affect | None:
+def _affect(perception: Perception, turn: Turn) -> Affect | None:
     """Its affect, with the words and the person. A turn that asks for a memory stores none."""
     words = perception.content.strip() if is_speech(perception) else None
     asked = use_process_memory(f"flashbulb.asked_at.{perception.source}", 0.0)
@@ -191,11 +209,11 @@ def _affect(perception: Perception) -> Affect | None:
         asked.current = now if only_asks(words) else 0.0
     affect = perception.affect
     if not isinstance(affect, Affect):
-        # With no emotion system, "remember this" must still be heard.
-        if intent(words) != "keep":
+        # With no emotion system, what they ask of the memory must still be heard.
+        if not turn.asks:
             return None
         affect = Affect("neutral", 0.0, perception.timestamp)
-    words = affect.utterance or words
+    words = words if turn.refuses else affect.utterance or words
     asks = only_asks(words) if words else abs(now - asked.current) < _APPRAISAL_LAG
     return replace(
         affect,

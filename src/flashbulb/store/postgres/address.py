@@ -1,7 +1,11 @@
 """A database's URL, and its errors in words that never hold its password."""
 
+import configparser
 import hashlib
+import os
 import re
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 import psycopg
@@ -35,6 +39,33 @@ _GRANTS = (
 )
 
 
+_VARIABLES = {
+    "host": "PGHOST",
+    "hostaddr": "PGHOSTADDR",
+    "port": "PGPORT",
+    "dbname": "PGDATABASE",
+    "user": "PGUSER",
+}
+
+
+def _from_environment() -> dict[str, str]:
+    return {key: value for key, name in _VARIABLES.items() if (value := os.environ.get(name))}
+
+
+def _from_service(given: dict[str, str]) -> dict[str, str]:
+    if not (service := given.get("service") or os.environ.get("PGSERVICE")):
+        return {}
+    own = os.environ.get("PGSERVICEFILE") or Path("~/.pg_service.conf").expanduser()
+    shared = Path(os.environ.get("PGSYSCONFDIR", "/etc/postgresql-common"), "pg_service.conf")
+    for path in own, shared:
+        services = configparser.ConfigParser(interpolation=None, strict=False)
+        with suppress(configparser.Error, UnicodeError):  # libpq will say what is wrong with it
+            services.read(path)
+            if services.has_section(service):
+                return dict(services[service])
+    return {"host": f"service={service}"}
+
+
 class Address:
     def __init__(self, url: str) -> None:
         head, at, _ = url.partition("://")[2].rpartition("@")
@@ -57,8 +88,11 @@ class Address:
             )
         self.options = _DEFAULTS | given
         self._secrets = {given.get("password"), head.partition(":")[2]} - {None, ""}
-        place = given.get("host", "localhost") + (f":{given['port']}" if "port" in given else "")
-        self.shown = f"postgresql://{place}/{given.get('dbname', given.get('user', ''))}"
+        # The environment and a service file choose a database as much as the URL does.
+        meant = _from_environment() | _from_service(given) | given
+        place = meant.get("host", "localhost") + (f":{meant['port']}" if "port" in meant else "")
+        place += f"({meant['hostaddr']})" if "hostaddr" in meant else ""
+        self.shown = f"postgresql://{place}/{meant.get('dbname', meant.get('user', ''))}"
         self.key = hashlib.sha256(unquote(self.shown).encode()).hexdigest()[:16]
         """Names what this machine keeps for that database."""
 

@@ -16,7 +16,7 @@ function contents(receipt) {
     recalls && count(recalls, "logged question"),
     receipt.visits && count(receipt.visits, "visit"),
     others && `${count(others, "file")} of other programs`,
-    receipt.conversation && "All that a soul holds of their conversations and reminders",
+    receipt.conversation && "What a soul holds of it, in conversations and reminders",
     receipt.whole_person && "Their name, consent and study condition",
   ];
   return h("ul.tally", items.filter(Boolean).map((item) => h("li", item)));

@@ -23,7 +23,7 @@ export function signInView(done) {
     icon("lock"),
     h("h1", "Sign in"),
     h("p.muted", "These memories are private."),
-    field("Token", token, "The FLASHBULB_TOKEN that the server was started with."),
+    field("Token", token, "It is in the link that the server printed, or is its FLASHBULB_TOKEN."),
     note,
     h("button.primary", "Sign in"),
   );

@@ -1,0 +1,192 @@
+"""Obeying what people say about their memory, and keeping secrets out of it."""
+
+import json
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from flashbulb.capture.conversation import RecentTurns, Said
+from flashbulb.capture.moment import Moment
+from flashbulb.capture.signals import SignalReader
+from flashbulb.config import Rules
+from flashbulb.errors import StoreAwayError
+from flashbulb.recall.search import Search
+from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Receipt, Scene, Screening
+from flashbulb.selection.commands import Command
+from flashbulb.sensitive import blanked, secrets_in
+from flashbulb.stems import stems
+from flashbulb.store.base import OFF_RECORD, Record
+from flashbulb.store.codecs import as_record
+from flashbulb.store.decisions import DecisionLog
+from flashbulb.store.failover import Failover
+from flashbulb.text import counted, last_question
+from flashbulb.times import seconds_between
+
+AROUND_A_REFUSAL = 5.0
+"""Seconds in which a frame or a feeling belongs to what was said off the record."""
+
+_JUST_NOW = 3600.0  # seconds, up to which a turn is what they have "just" said
+_REFUSED = "they asked for this not to be remembered"
+
+
+@dataclass(eq=False)
+class Discretion:
+    """That someone is off the record is noted in the store, since each turn may be a process."""
+
+    rules: Rules
+    signals: SignalReader
+    turns: RecentTurns
+    store: Failover
+    decisions: DecisionLog
+    search: Search
+    erase: Callable[[str, Collection[str], Collection[datetime]], Receipt]
+
+    def read(self, turn: Moment) -> Moment:
+        """With the command that its words give, if any."""
+        speaks = turn.words and not turn.speaker
+        return replace(turn, command=self.signals.command(turn.words or "")) if speaks else turn
+
+    def screen(self, turn: Moment) -> Screening:
+        """What may be written of a turn. It changes nothing."""
+        command = self.read(turn).command
+        asks = command.kind if command else None
+        if asks not in (None, "remember") or self._is_covered(turn, self._note(turn)):
+            return Screening(None, asks or "off_record")
+        secrets = tuple(self._secrets(turn))
+        return Screening(blanked(turn.words or "", secrets), asks, secrets)
+
+    def obey(self, turn: Moment, mark: str) -> Decision | Said:
+        """The decision, if the turn is not to be stored. Else the turn as it may be."""
+        person, command, note = turn.person or "", turn.command, self._note(turn)
+        if command and command.kind != "remember":
+            return self._forget(turn, command)
+        if self._is_covered(turn, note):
+            if turn.words and not turn.speaker:
+                self._go_off_record(turn, ahead=False)
+            return _decision(turn, _REFUSED, "off_record")
+        if not turn.words:
+            return Said(turn)
+        if note and not turn.speaker and note["at"] <= turn.at.timestamp():
+            self.store.put_blob(person, OFF_RECORD, b"")
+        before = self._own_before(turn)
+        if not turn.speaker and before and before.turn.command == Command("remember", "next"):
+            turn = replace(turn, command=command or Command("remember"))
+        asked = turn.command is not None and self.rules.keep_on_request
+        secrets = [] if asked else self._secrets(turn)
+        closed = bool(turn.affect and turn.affect.suppress_storage)
+        return self.turns.add(Said(turn, False, mark, secrets, closed=closed))
+
+    def asked_back(self, said: Said) -> Moment | None:
+        """For "Remember that.": their turn before it, if that was not kept whole."""
+        before = self._own_before(said.turn, but=said)
+        if said.turn.command != Command("remember", "last") or before is None or before.closed:
+            return None
+        whole = before.kept and not before.secrets
+        if whole or before.mark != said.mark or not self.rules.keep_on_request:
+            return None
+        return replace(before.turn, command=Command("remember")) if before.turn.words else None
+
+    def _forget(self, turn: Moment, command: Command) -> Decision:
+        person = turn.person or ""
+        self._go_off_record(turn, ahead=command.reach == "next")
+        if command.kind == "forget_topic":
+            matches = self.search.about(person, " ".join(command.topic), turn.at)
+            meant = counted(len(matches), "scene")
+            reason = f"they asked for something to be forgotten: {meant} may be meant"
+            return replace(_decision(turn, reason, command.kind), matches=tuple(matches))
+        if command.kind == "forget_last":
+            receipt = self.erase(person, *self._last_turn(turn))
+            self._go_off_record(turn, ahead=False)  # again, as an erasure lets go of all
+            reason = "they asked for their last turn to be forgotten, and it is"
+            return replace(_decision(turn, reason, command.kind), erased=receipt.scene_ids)
+        # The reply may have come before the appraisal of what it replies to.
+        replies = self._replies_after(person, turn.at)
+        with suppress(StoreAwayError):
+            if replies:
+                self.erase(person, [scene.id for scene in replies], [])
+                self._go_off_record(turn, ahead=command.reach == "next")
+        ahead = "they asked for what comes next not to be remembered"
+        return _decision(turn, ahead if command.reach == "next" else _REFUSED, command.kind)
+
+    def _last_turn(self, turn: Moment) -> tuple[set[str], list[datetime]]:
+        """The scenes and the times of their last turn and the reply, as the log has them."""
+        person = turn.person or ""
+        logged = [d for d in self.decisions.read(person) if d.said_by and d.at <= turn.at]
+        own = sorted((d for d in logged if d.said_by == "person"), key=lambda d: d.at)
+        if self.rules.trigger == "interval":  # Nadine's timer judges one turn again and again
+            own = [d for d in own if d.pending or d.obeyed] or own
+        if not own or seconds_between(own[-1].at, turn.at) > _JUST_NOW:
+            return set(), []
+        last = [d for d in logged if seconds_between(own[-1].at, d.at) > -0.001]
+        said = {d.scene.utterance for d in last if d.scene and d.said_by == "person"}
+        again = [
+            scene.id
+            for scene in self.store.scenes(person)
+            if scene.utterance in said
+            and abs(seconds_between(scene.at, own[-1].at)) <= AROUND_A_REFUSAL
+        ]
+        return {*again, *(d.scene.id for d in last if d.scene)}, [d.at for d in last]
+
+    def _replies_after(self, person: str, at: datetime) -> list[Scene]:
+        replies = []
+        for scene in (s for s in self.store.scenes(person) if s.at > at and s.utterance):
+            if not scene.speaker or seconds_between(at, scene.at) > CONVERSATION_GAP:
+                break
+            replies.append(scene)
+        return replies
+
+    def _go_off_record(self, turn: Moment, *, ahead: bool) -> None:
+        person = turn.person or ""
+        for said in self.turns.near(turn):
+            if said.turn.speaker and said.turn.at >= turn.at:
+                said.turn = replace(said.turn, words=None)
+        bare = Moment(person, turn.at, turn.source)
+        self.turns.add(Said(bare, echo=_echo(turn), closed=True))
+        note = {"at": turn.at.timestamp(), "ahead": ahead}
+        self.store.put_blob(person, OFF_RECORD, json.dumps(note).encode())
+
+    def _note(self, turn: Moment) -> Record | None:
+        note = as_record(self.store.blob(turn.person, OFF_RECORD)) if turn.person else None
+        return note if note and isinstance(note.get("at"), float) else None
+
+    def _is_covered(self, turn: Moment, note: Record | None) -> bool:
+        """Whether an earlier refusal reaches it: the turn that was meant, or what echoes it."""
+        since = turn.at.timestamp() - note["at"] if note else float("inf")
+        lately, near = 0 <= since <= CONVERSATION_GAP, self.turns.near(turn)
+        if not turn.words:
+            return abs(since) <= AROUND_A_REFUSAL
+        own = _echo(turn)
+        if not turn.speaker:  # the same words may come again, with their appraisal
+            return bool(lately and note and note.get("ahead")) or any(
+                own and s.echo == own for s in near
+            )
+        before = self._own_before(turn)
+        return lately or bool(before and before.closed) or any(len(s.echo & own) > 1 for s in near)
+
+    def _own_before(self, turn: Moment, but: Said | None = None) -> Said | None:
+        own = (s for s in reversed(self.turns.near(turn)) if not s.turn.speaker and s is not but)
+        return next((said for said in own if said.turn.at <= turn.at), None)
+
+    def _secrets(self, turn: Moment) -> list[str]:
+        near = [said for said in self.turns.near(turn) if said.turn.at <= turn.at]
+        asked = near[-1].turn if near else None
+        if asked is None and turn.person and (scenes := self.store.scenes(turn.person)):
+            last = scenes[-1]
+            if 0 <= seconds_between(last.at, turn.at) <= CONVERSATION_GAP:
+                asked = Moment(last.person, last.at, words=last.utterance, speaker=last.speaker)
+        question = last_question(asked.words) if asked and asked.speaker != turn.speaker else None
+        words = turn.words or ""
+        known = [secret for said in self.turns.near(turn) for secret in said.secrets]
+        return [*secrets_in(words, question), *(s for s in known if blanked(words, [s]) != words)]
+
+
+def _echo(turn: Moment) -> frozenset[int]:
+    return frozenset(map(hash, stems(turn.words)))
+
+
+def _decision(turn: Moment, reason: str, obeyed: Obeyed) -> Decision:
+    """With no score and no emotion, which would tell of it."""
+    return Decision(
+        turn.person, turn.at, False, reason, source=turn.source, obeyed=obeyed, said_by=turn.said_by
+    )

@@ -1,0 +1,96 @@
+"""What a person's words ask of the memory: to keep something, not to, or to forget it.
+
+The plainest wordings are found by rule, and the rest by the model of `reading.py`.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from flashbulb.records import Obeyed
+from flashbulb.selection import command_wording as says
+from flashbulb.selection.reading import Reader
+from flashbulb.selection.speech import intent
+from flashbulb.text import sentences, words
+
+# Without a word about remembering, the model has to be surer. So it has to be before it erases.
+_FROM, _UNCUED_FROM, _ERASES_FROM = 0.6, 0.97, 0.85
+_MOST_PARTS = 40
+
+
+@dataclass(frozen=True)
+class Command:
+    kind: Obeyed
+    reach: Literal["own", "next", "last"] = "own"
+    """The turn that it is about. A bare "Don't remember this." is about the next."""
+    topic: tuple[str, ...] = ()
+    """The words that name what is to be forgotten."""
+
+
+def command_in(text: str, reader: Reader) -> Command | None:
+    parts = [part for one in sentences(text) for part in _clauses(one)]
+    if not parts:
+        return None
+    plain = [" ".join(words(part)) for part in parts]
+    # A refusal at the very end of a long turn counts as much as one at its start.
+    read = sorted(range(len(parts)), key=lambda n: not says.CUE.search(plain[n]))[:_MOST_PARTS]
+    chances = reader.chances([parts[n] for n in read])
+    odds = {kind: dict(zip(read, row.tolist(), strict=True)) for kind, row in chances.items()}
+
+    def is_one(kind: str, n: int, rule: re.Pattern[str]) -> bool:
+        bar = _FROM if says.CUE.search(plain[n]) else _UNCUED_FROM
+        asks = intent(parts[n]) == "recall" and parts[n].endswith("?")
+        may = not asks and not says.TELLS.search(plain[n])
+        may = may and (kind == "request" or bool(says.DENIES.search(plain[n])))
+        return bool(rule.search(plain[n])) or (may and odds[kind].get(n, 0) >= bar)
+
+    def told(*among: str) -> list[str]:
+        return [word for part in among for word in part.split() if word not in says.OF_THE_COMMAND]
+
+    refusals = [
+        n
+        for n in range(len(parts))
+        if says.FORGETS.search(plain[n])
+        or says.REFUSES.search(plain[n])
+        or (
+            is_one("forget", n, says.REFUSES)
+            and odds["forget"][n] > odds["request"][n]
+            and not says.REQUESTS.search(plain[n])
+        )
+    ]
+    if not refusals:
+        asking = [n for n in range(len(parts)) if is_one("request", n, says.REQUESTS)]
+        if not (asking or intent(text) == "keep"):
+            return None
+        if len(told(*plain)) > 1:
+            return Command("remember")
+        return Command("remember", "last" if any(map(says.BACK.search, plain)) else "next")
+
+    first = refusals[0]
+    lead = [part for part in plain[:first] if not says.REGRETS.search(part)]
+    own, before, after = plain[first], told(*lead), told(*plain[first + 1 :])
+    if before and says.TOLD_ONCE.search(" ".join(lead)) and not says.JUST.search(" ".join(lead)):
+        return Command("forget_topic", topic=tuple(before))
+    if len(before) > 1 or (before and len(lead[-1].split()) > 2):
+        return Command("off_record")
+    forgets, rest = says.FORGETS.search(own), " ".join(plain[first:])
+    topic = [] if forgets and says.JUST.search(own) else told(own)
+    if topic and not says.JUST.search(own):
+        if odds["erase"].get(first, 0) >= _FROM or (forgets and not told(own[: forgets.start()])):
+            return Command("forget_topic", topic=tuple(topic))
+        if len(topic) > 1:
+            return Command("off_record")
+    by_rule = forgets or says.REFUSES.search(own)
+    sure = by_rule or max(odds["forget"][n] for n in refusals if n in read) >= _ERASES_FROM
+    back = (says.BACK.search(own) or odds["retract"].get(first, 0) >= _ERASES_FROM) and sure
+    if back and not says.AHEAD.search(own) and not re.search(r"\bthis\b", own):
+        if len(after) > 1 and says.CORRECTS.search(own) and not says.OF_TALK.search(rest):
+            return None  # "Scratch that, it is on Friday" asks nothing of the memory
+        if len(topic) < 3 and (len(after) <= 1 or not own.endswith(" it")):
+            return Command("forget_last", "last")
+    return Command("off_record", "own" if after or topic else "next")
+
+
+def _clauses(sentence: str) -> list[str]:
+    parts = re.split(r"[,;:\u2013\u2014\u2026]|\.\.\.| - | but ", sentence)
+    return [part.strip() for part in parts if words(part)]

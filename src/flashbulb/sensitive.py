@@ -1,0 +1,132 @@
+"""Finding card numbers, passwords, PINs, national ids and door codes in what people say."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+BLANK = "[secret]"
+
+_DIGIT = r"(?:zero|oh|nought|one|two|three|four|five|six|seven|eight|nine|double|triple)"
+_TEN = r"(?:\w+teen|ten|eleven|twelve|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)"
+_SPOKEN = rf"(?:{_DIGIT}|{_TEN})(?:[ ,-]+(?:{_DIGIT}|{_TEN}|\d+)\b)+"
+_GROUP = r"[A-Za-z]{0,6}\d[\dA-Za-z]*+"
+# Digits in groups, with the letters that ids have around them, or digits as they are spoken.
+_NUMBER = re.compile(
+    rf"(?<![\w$£€:.])(?:(?:[A-Z]{{1,4}} )?[#*]?{_GROUP}(?:(?:[ ./-]|(?<=\b\d), (?=\d\b)){_GROUP})*+"
+    rf"(?: [A-D]\b)?[#*]?|(?i:{_SPOKEN}))(?![\w%]|[:,]\d)"
+)
+_UNLOCKS = (
+    "door|alarm|safe|gate|lock|padlock|garage|keypad|key ?box|lock ?box|locker|building|entry"
+    "|entrance|access|security|secret|unlock|verification|login|recovery|backup|wi-?fi|phone|ipad"
+    "|tablet|laptop|card|bank|banking|sort|pin|house|flat|apartment|shed|burglar|one-time|2fa"
+)
+_NAMED = re.compile(
+    r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a)\b)|passcodes?|pass code|cvv|cvc|otp|iban|ssn"
+    r"|social security|my social|national (?:insurance|id\w*)|aadhaar|mot de passe|pass ?words?"
+    r"|(?:card|credit|debit|visa|mastercard|amex|account|routing|passport|licen[cs]e|id|identity"
+    r"|ni|nhs|medicare|tax(?: file)?|insurance|pps|sin|ahv|secret) (?:card )?(?:number|no\b|#)"
+    r"|(?:credit|debit|bank|id|identity) card|keypad|key ?safe|lock ?box"
+    rf"|(?:{_UNLOCKS})(?:'s)? (?:code|combination|combo)"
+    r"|(?:my|the|our) (?:new )?(?:code|combination)"
+    rf"|(?:code|combination|combo) (?:\w+ ){{1,4}}(?:{_UNLOCKS})"
+    rf"|(?:unlock\w*|opens?|disarm\w*) (?:\w+ ){{0,3}}with|(?:punch|key|type|tap) in)\b"
+)
+_ORDINARY_BEFORE = re.compile(
+    r"(?i)\b(?:since|until|in(?= (?:19|20)\d\d$)|room|flat|apartment|bus|page|line|ending(?: in)?"
+    r"|expires?|(?:call|ring|phone)(?: \w+){0,3}|(?:zip|post|postal|area|error) ?code(?: is)?) \S+$"
+)
+_UNIT = re.compile(
+    r"(?i) ?(?:pounds?|dollars?|euros?|quid|times|years?|months?|weeks?|days?|hours?|minutes?"
+    r"|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
+)
+_PASSWORD = re.compile(
+    r"(?i)\b(?:pass ?(?:words?|phrase|code)|pwd|mot de passe|wi-?fi key|api key"
+    r"|(?:access|api) token"
+    r"|(?:security|secret|memorable) (?:answer|word|phrase)|(?:seed|recovery) phrase)\b"
+)
+_GIVES = re.compile(
+    r"(?i)(?:\b(?:is|was|are|est|be|it's|its|to(?! (?:my|the|our|his|her)\b))|'s)\s|[:=]"
+)
+# A password is anything, so the test is whether the words go on to talk about it instead.
+_ABOUT_IT = re.compile(
+    r"(?i)(?:(?:too|not|so|very|really|quite|in|on|under|at|behind|with|written|stuck|saved|kept"
+    r"|stored|wrong|hard|easy|long|short|weak|strong|safe|expired|expiring|about|a|an|the|my|no"
+    r"|something|always|never|being|going|driving|required|needed|changed|reset|lost|gone|different"
+    r"|impossible|annoying|incorrect|secret|private|down|remember|log|get|because|important)\b)"
+    r"(?![\d_!@#-])"
+)
+_WHATEVER_IS_SAID = re.compile(
+    r"\b\d{3}-\d\d-\d{4}\b|\b[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b|\b756\.\d{4}\.\d{4}\.\d\d\b"
+    r"|\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b"
+    r"|\b(?:sk|pk|ghp|xox[a-z])[-_][\w-]{16,}|\bAKIA[A-Z\d]{16}\b"
+)
+_CARD = re.compile(r"(?<![\d+])(?<!\d[ -])[2-6](?:[ -]?\d){12,18}(?![ -]?\d)")
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]*")
+_FOLLOWS_ON = re.compile(
+    r"(?i)\s*(?:(?:oh|ok|okay|well|yes|sure|so),? )?(?:it(?:'s| is| was|s)\b|\d)"
+)
+_REACH = 120  # characters from the naming of a secret to its number
+
+
+def secrets_in(text: str, question: str | None = None) -> list[str]:
+    """`question` is one that the text answers, such as "What is your PIN?"."""
+    found = [match[0] for match in _WHATEVER_IS_SAID.finditer(text)]
+    found += [match[0] for match in _CARD.finditer(text) if _is_card(match[0])]
+    before = question or ""
+    for number, sentence in enumerate(_SENTENCE.findall(text)):
+        answers = bool(_FOLLOWS_ON.match(sentence)) or (number == 0 and question is not None)
+        found += _numbers(sentence, named=answers and bool(_NAMED.search(before)))
+        found += _passwords(sentence, named=answers and bool(_PASSWORD.search(before)))
+        before = sentence
+    return list(dict.fromkeys(found))
+
+
+def blanked(text: str, secrets: Iterable[str]) -> str:
+    """Each of them is blanked wherever it stands, however its digits are grouped."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        digits = re.sub(r"[ ,./-]", "", secret)
+        pattern = "[ ,./-]{0,2}".join(digits) if digits.isdigit() else re.escape(secret)
+        text = re.sub(rf"(?i)(?<![\w\[]){pattern}(?![\w\]])", BLANK, text)
+    return text
+
+
+def _numbers(sentence: str, *, named: bool) -> Iterator[str]:
+    names = [match.start() for match in _NAMED.finditer(sentence)][:50]
+    for match in _NUMBER.finditer(sentence) if named or names else ():
+        value, lead = match[0], sentence[max(0, match.start() - 40) : match.start()]
+        size = sum(map(str.isdigit, value)) + len(re.findall(rf"(?i){_DIGIT}|{_TEN}{{1}}", value))
+        size += len(re.findall(rf"(?i){_TEN}", value))  # "nineteen" is two digits
+        near = named or any(abs(match.start() - start) < _REACH for start in names)
+        entered = re.search(r"(?i)\b(?:punch|key|type|tap) in $", lead)
+        ordinary = _ORDINARY_BEFORE.search(lead + value.replace(" ", "")) and not entered
+        dated = re.fullmatch(r"\d\d?[./]\d\d?[./]\d{4}|\d{4}-\d\d-\d\d|\d\d?/\d\d", value)
+        if size >= 3 and near and not (ordinary or dated or _UNIT.match(sentence, match.end())):
+            yield value
+
+
+def _passwords(sentence: str, *, named: bool) -> Iterator[str]:
+    cue = _PASSWORD.search(sentence)
+    if not (cue or named) or sentence.endswith("?"):
+        return
+    rest = sentence[cue.end() :] if cue else sentence
+    # One that looks like a password is one wherever it stands.
+    yield from re.findall(
+        r"""(?<!\S)["'“]?((?=\S*[A-Za-z])(?=\S*\d)[^\s"”]{6,}?)[.,"'”]*(?!\S)""", sentence
+    )
+    gives = _GIVES.search(rest[:_REACH])
+    if cue and not gives:
+        return
+    value = rest[gives.end() if gives else 0 :].strip()
+    value = re.sub(r"(?i)^(?:(?:now|just|still|actually|simply|probably),? )+", "", value)
+    quoted = re.match(r"""["'“\u2018](.+?)["'”\u2019](?!\w)""", value)
+    value = re.split(r"(?i)[,;] | (?:and|but|so|if|in case|because|for|by the way) ", value)[0]
+    if quoted:
+        yield quoted[1]
+    elif len(value := value.rstrip(".")) > 2 and not _ABOUT_IT.match(value) and value != BLANK:
+        yield value[:200]
+
+
+def _is_card(number: str) -> bool:
+    """By Luhn's check, or by the four groups of four that are read from one."""
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return luhn % 10 == 0 or bool(re.fullmatch(r"[3-6]\d{3}(?:[ -]\d{4}){3}", number))
