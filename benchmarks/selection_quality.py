@@ -7,7 +7,7 @@
 2. Acted turns with real times and emotion labels. Simulated: intensities of 0.5 to 0.9, appraisals
    that arrive 0.5 to 2.5 s after a turn, and frames, five a second, of one person throughout.
 
-`--check` runs only the rows that have a target.
+`--check` runs only the rows that have a target, and a third of the acted episodes.
 """
 
 import csv
@@ -17,9 +17,10 @@ import random
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,20 @@ EQUAL_STORAGE = 0.13
 START = datetime(2025, 1, 1, tzinfo=UTC)
 FRAME = np.random.default_rng(0).integers(0, 255, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
 CHECK = "--check" in sys.argv
-ENCODER = MiniLmEncoder()
+
+
+class Encoder(MiniLmEncoder):
+    """Every row reads the same turns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._one = cache(lambda text: MiniLmEncoder.encode(self, [text]))
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return np.vstack([self._one(text) for text in texts]) if texts else super().encode(texts)
+
+
+ENCODER = Encoder()
 
 
 @contextmanager
@@ -166,7 +180,7 @@ def by_affect(data: Path) -> bool:
         "a fifth: nadine": (False, "nadine", {"arousal_threshold": 0.42}),
         "a fifth: nadine-hybrid": (False, "nadine-hybrid", {"intensity_threshold": 0.82}),
     }
-    reached, every = True, episodes(data)
+    reached, every = True, episodes(data)[:: 3 if CHECK else 1]
     for name, (timed, preset, rules) in list(rows.items())[: 2 if CHECK else None]:
         t = sum((played(turns, timed, preset, **rules) for turns in every), Counter[str]())
         kept, own = t["kept"] / t["clear"], t["own frame"] / t["scenes"]

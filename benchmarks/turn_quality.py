@@ -20,6 +20,13 @@ from flashbulb.testing import FakeEmbedder
 
 FRAME = np.random.default_rng(0).integers(0, 255, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
 ESSENTIAL = "allergy", "medicine", "appointment", "place", "change"
+COMMANDS = {
+    "refusal": "off_record",
+    "retract": "forget_last",
+    "erase": "forget_topic",
+    "request": "remember",
+    "lookalike": None,
+}
 MODELS = {"embedder": FakeEmbedder(), "sentence_encoder": MiniLmEncoder(), "faces": "none"}
 
 
@@ -33,7 +40,10 @@ def played(turns: list[list[str]], preset: str) -> Counter[tuple[str, str]]:
         for number, (kind, words) in enumerate(turns):
             at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=number)
             memory.see(FRAME, person="ada", at=at)
-            scene = memory.hear(words, at=at).scene
+            decision = memory.hear(words, at=at)
+            scene = decision.scene
+            tally[kind, "right"] += decision.obeyed == COMMANDS.get(kind)
+            tally[kind, "refused"] += decision.obeyed not in (None, "remember")
             tally[kind, "kept"] += scene is not None
             tally[kind, "picture"] += scene is not None and scene.has_picture
     return tally
@@ -47,6 +57,10 @@ def main(file: Path) -> bool:
     for kind in (*ESSENTIAL, "fact", "shown", "chat"):
         kept = default[kind, "kept"], companion[kind, "kept"], companion[kind, "picture"]
         print(f"{kind:12}  {counts[kind]:5}  {kept[0]:13}  {kept[1]:15}  {kept[2]:14}")
+    print(f"\n{'kind of turn':12}  turns  read rightly  kept out")
+    for kind in counts:
+        right, refused = default[kind, "right"], default[kind, "refused"]
+        print(f"{kind:12}  {counts[kind]:5}  {right:12}  {refused:8}")
     return sum(default[k, "kept"] for k in ESSENTIAL) >= 0.9 * sum(counts[k] for k in ESSENTIAL)
 
 

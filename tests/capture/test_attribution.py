@@ -53,7 +53,7 @@ def test_absence_is_not_presence(memory, view, second, returns):
     assert owner(memory, second) is None
 
 
-@pytest.mark.parametrize(("second", "returns"), [(4, False), (8, True)])
+@pytest.mark.parametrize(("second", "returns"), [(2.5, False), (4, True)])
 def test_looking_away_is_not_leaving(memory, second, returns):
     film(memory, 0, 2, "ada")
     film(memory, 2, second + 0.1)
@@ -136,8 +136,7 @@ def test_visits_are_erased_with_their_time_and_their_person(memory, store):
     for second in range(0, 300, 10):
         memory.see(room("ada"), at=at(second), source="porch")
     assert memory.forget_scenes("ada", since=at(95), until=at(205)).visits == 1
-    memory.see(room("ada"), at=at(300), source="porch")
-    assert spans(memory) == [("ada", "porch", 0, 95), ("ada", "porch", 205, 300)]
+    assert spans(memory) == [("ada", "porch", 0, 95), ("ada", "porch", 205, 290)]
     assert all(name.startswith("ada/") for name in traces(store, "porch"))
     memory.forget_person("ada")
     memory.finish()

@@ -157,7 +157,8 @@ def test_a_bad_request_names_its_field(api, path, given, status, field):
 
 def test_too_much_is_refused_before_it_is_read(api):
     with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
-        head = "POST /api/frames HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999000000\r\n\r\n"
+        head = "POST /api/frames HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999000000\r\n"
+        head += f"Authorization: {api.headers['Authorization']}\r\n\r\n"
         connection.sendall(head.encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     pieces = (b" " * 100_000 for _ in range(21))

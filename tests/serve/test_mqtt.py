@@ -15,7 +15,7 @@ from flashbulb import Config, SelectiveMemory
 from flashbulb.demo.recording import photo_path
 from flashbulb.pictures import read_picture
 from flashbulb.serve.mqtt.link import Link
-from helpers import colour_of, link
+from helpers import colour_of, link, traces
 from robot import Broker, Dialogue, NetworkCamera, Watcher, installed
 from servers import free_port, until
 
@@ -313,7 +313,7 @@ def test_doctor(run, robot, real_models):
     assert "hunter2" not in result.output
 
 
-def test_words_with_no_affect_and_a_second_robot_on_the_same_topics(robot, known):
+def test_words_with_no_affect_and_a_second_robot_on_the_same_topics(robot, known, store):
     dialogue = robot.listen()
     robot.camera.start()
     watcher = robot.watch()
@@ -323,4 +323,9 @@ def test_words_with_no_affect_and_a_second_robot_on_the_same_topics(robot, known
     dialogue.expect(STATUS, online=True)
     assert "ada is here" in watcher.log and "mqtt.prefix" not in watcher.log
     dialogue.say(STATUS, {"online": True, "client_id": "another"})
+    dialogue.say("flashbulb/utterance", {"user_message": "Remember this: either robot's."})
     watcher.logs("its own mqtt.prefix")
+    dialogue.say("flashbulb/utterance", {"user_message": "Remember this: its.", "robot": "other"})
+    dialogue.say("flashbulb/utterance", {"user_message": "Remember this: mine.", "user_id": "ada"})
+    dialogue.expect(STORED, user_id="ada", user_message="Remember this: mine.")
+    assert not traces(store, "either robot's", "this: its")

@@ -10,7 +10,8 @@ _NOT = (
     rf"(?:{_NOT_THEIRS}\b(?:don't|dont|do not|^never|no need to|let's not)(?: ever| you| go)?"
     r"|\b(?:don't|dont|do not|wouldn't) (?:want|need|like) you(?: to)?"
     r"|\bnot something i (?:want|need) you to|\brather you (?:didn't|did not|not)"
-    r"|\b(?:could|can|would|will) you (?:please )?not|\byou (?:not to|to not)|\bif you didn't|hate for you to"
+    r"|\b(?:could|can|would|will) you (?:please )?not|\byou (?:not to|to not)"
+    r"|\bif you didn't|hate for you to"
     r"|\byou (?:must not|mustn't|needn't|are not to|don't (?:have|need) to)|\byou're not to)"
 )
 _IT = (
@@ -103,7 +104,8 @@ OF_THE_COMMAND = FUNCTION_WORDS | word_set(
     "remember remembered remembering remind forget forgot forgotten memory memories record records "
     "recorded recording save saved saving store stored storing keep keeping kept note notes noted "
     "log logs logged file files write written writing jot delete erase erased wipe wiped scratch "
-    "scrap strike scrub remove drop unhear hear heard said say saying tell telling told mention "
+    "scrap strike scrub remove "
+    "removed deleted drop unhear hear heard said say saying tell telling told mention "
     "mentioned spoke ask asked want need like rather prefer please pretend never ever down off "
     "away back last bit part sentence remark moment second minute ago next follows following comes "
     "going gonna go make making let let's hang hold between private secret stays stay mind head "

@@ -86,7 +86,7 @@ def command_in(text: str, reader: Reader) -> Command | None:
     if back and not says.AHEAD.search(own) and not re.search(r"\bthis\b", own):
         if len(after) > 1 and says.CORRECTS.search(own) and not says.OF_TALK.search(rest):
             return None  # "Scratch that, it is on Friday" asks nothing of the memory
-        if len(topic) < 3 and (len(after) <= 1 or not own.endswith(" it")):
+        if len(topic) < 3 and (len(after) <= 1 or "it" not in own.split()):
             return Command("forget_last", "last")
     return Command("off_record", "own" if after or topic else "next")
 

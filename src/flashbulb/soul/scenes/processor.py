@@ -75,7 +75,7 @@ async def observe(perception: Perception) -> Perception:
         # The memory erases the last turn that it knows of, and may not have been given this one.
         then = datetime.fromtimestamp(turn.takes_back / 1000, UTC)
         whose = person or await asyncio.to_thread(scenes.active_person, at=at, source=source)
-        known = Affect("neutral", 0.0, then, "...", whose, source=source, suppress_storage=True)
+        known = Affect("neutral", 0.0, then, whose, "...", source=source, suppress_storage=True)
         await asyncio.to_thread(scenes.feel, **vars(known))
     if affect := _affect(perception, turn):
         decision = await asyncio.to_thread(scenes.feel, **vars(affect))

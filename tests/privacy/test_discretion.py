@@ -1,0 +1,132 @@
+"""What people say about their memory is obeyed, and secrets stay out of it."""
+
+import pytest
+
+from flashbulb.models.minilm import MiniLmEncoder
+from flashbulb.sensitive import blanked, secrets_in
+from helpers import at, meet, moments, picture, show, traces
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory("companion")
+
+
+def hear(memory, second, words):
+    return memory.hear(words, person="ada", at=at(second))
+
+
+def say(memory, second, words):
+    return memory.say(words, person="ada", at=at(second))
+
+
+def said(memory):
+    return [scene.utterance for scene in memory.scenes("ada") if scene.utterance]
+
+
+@pytest.mark.parametrize("preset", [None, "companion", "nadine", "nadine-hybrid"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I don't want you to remember this, Quentin lost his job.",
+        "Please don't save this, but Quentin lost his job.",
+        "Off the record, Quentin lost his job.",
+        "Quentin lost his job. Keep that out of your notes.",
+        "Quentin lost his job, but I don't want it stored.",
+    ],
+)
+def test_a_refusal_keeps_words_picture_and_reply_out(open_memory, store, preset, words):
+    memory = meet(open_memory(preset))
+    show(memory, 0, 2)
+    decision = memory.feel("distress", 1, utterance=words, at=at(2))
+    assert (decision.kept, decision.obeyed) == (False, "off_record")
+    say(memory, 3, "I am so sorry about Quentin.")
+    show(memory, 2.5, 6)
+    memory.finish()
+    assert moments(memory) == [] and traces(store, "Quentin", "quentin", "distress") == []
+
+
+def test_a_bare_refusal_reaches_the_next_turn_in_another_process(memory, open_memory, store):
+    hear(meet(memory), 0, "Don't remember this.")
+    assert hear(open_memory("companion"), 5, "Quentin is in prison.").obeyed == "off_record"
+    assert hear(memory, 20, "My sister lives in Leeds.").kept
+    assert traces(store, "Quentin") == []
+
+
+def test_forgetting_the_last_turn_takes_its_reply_and_nothing_else(memory, store):
+    hear(memory, 0, "My sister lives in Leeds.")
+    say(memory, 1, "Leeds has a fine canal.")
+    hear(memory, 2, "Quentin owes me money.")
+    say(memory, 3, "You could write to Quentin.")
+    decision = hear(memory, 4, "Forget what I just said.")
+    assert (decision.obeyed, len(decision.erased)) == ("forget_last", 2)
+    hear(memory, 5, "Forget what I just said.")
+    assert said(memory) == ["My sister lives in Leeds.", "Leeds has a fine canal."]
+    assert traces(store, "Quentin", "quentin") == []
+
+
+def test_forgetting_a_topic_hands_over_its_scenes_and_erases_none(memory):
+    scene = hear(memory, 0, "My divorce came through in May.").scene
+    hear(memory, 10, "My sister lives in Leeds.")
+    decision = hear(memory, 9000, "Forget that I told you about my divorce.")
+    assert (decision.obeyed, decision.matches) == ("forget_topic", (scene,))
+    assert len(said(memory)) == 2
+
+
+def test_what_is_ordinary_talk_and_what_is_a_request(open_memory, real_models):
+    memory = open_memory(sentence_encoder=MiniLmEncoder())
+    asks = {
+        "I keep forgetting things.": None,
+        "I don't remember his name.": None,
+        "He set a record in the long jump.": None,
+        "Scratch that, the party is on Friday evening.": None,
+        "Don't let me forget the bins.": "remember",
+        "Remind me to ring the bank.": "remember",
+        "I'm relying on you to be my memory for this: the key is under the pot.": "remember",
+    }
+    assert {words: memory.screen(words).asks for words in asks} == asks
+
+
+@pytest.mark.parametrize(
+    ("words", "secret"),
+    [
+        ("My card number is 4539 1488 0343 6467, if they ask.", "4539 1488 0343 6467"),
+        ("The wifi password is marmalade, by the way.", "marmalade"),
+        ("I changed my password to Tr0ub4dor&3.", "Tr0ub4dor&3"),
+        ("My PIN is four eight two one.", "four eight two one"),
+        ("8213 is the code for the front door.", "8213"),
+        ("My social security number is 078-05-1120.", "078-05-1120"),
+        ("My national insurance number is QQ 12 34 56 C.", "QQ 12 34 56 C"),
+    ],
+)
+def test_a_secret_is_blanked_and_its_sentence_kept(memory, store, words, secret):
+    assert hear(memory, 0, words).blanked
+    say(memory, 1, f"So {secret} is what you told me about the matter.")
+    assert said(memory)[0] == words.replace(secret, "[secret]")
+    assert traces(store, secret) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I was born in 1948 and take 500 mg at 8:30.",
+        "Ring me on 0161 496 0123.",
+        "My password is too long to type.",
+        "I've had the same PIN since 1995.",
+        "The door cost 1200 pounds.",
+    ],
+)
+def test_ordinary_numbers_stay(words):
+    assert blanked(words, secrets_in(words)) == words
+
+
+def test_a_secret_is_known_by_its_question_and_kept_if_they_ask(memory):
+    say(memory, 0, "What is your PIN?")
+    hear(memory, 1, "4821")
+    hear(memory, 900, "Remember this: the door code is 7734.")
+    memory.keep("ada", picture(), utterance="My PIN is 9055.", at=at(2000))
+    assert said(memory)[1:] == [
+        "[secret]",
+        "Remember this: the door code is 7734.",
+        "My PIN is 9055.",
+    ]
