@@ -15,7 +15,7 @@ from flashbulb.text import sentences, words
 
 # Without a word about remembering, the model has to be surer. So it has to be before it erases.
 _FROM, _UNCUED_FROM, _ERASES_FROM = 0.6, 0.97, 0.85
-_MOST_PARTS = 40
+_MOST_PARTS, _HINT = 40, 0.2
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ def command_in(text: str, reader: Reader) -> Command | None:
     if not parts:
         return None
     plain = [" ".join(words(part)) for part in parts]
-    # A refusal at the very end of a long turn counts as much as one at its start.
-    read = sorted(range(len(parts)), key=lambda n: not says.CUE.search(plain[n]))[:_MOST_PARTS]
+    # The sentence model is slow, so it reads only the clauses whose wording gives a hint.
+    hints = reader.chances(parts, by_wording=True)
+    hint = hints["forget"] + hints["request"] + [_HINT * bool(says.CUE.search(p)) for p in plain]
+    read = [int(n) for n in hint.argsort()[::-1][:_MOST_PARTS] if hint[n] >= _HINT]
     chances = reader.chances([parts[n] for n in read])
     odds = {kind: dict(zip(read, row.tolist(), strict=True)) for kind, row in chances.items()}
 
@@ -81,7 +83,7 @@ def command_in(text: str, reader: Reader) -> Command | None:
         if len(topic) > 1:
             return Command("off_record")
     by_rule = forgets or says.REFUSES.search(own)
-    sure = by_rule or max(odds["forget"][n] for n in refusals if n in read) >= _ERASES_FROM
+    sure = by_rule or max(odds["forget"].get(n, 0) for n in refusals) >= _ERASES_FROM
     back = (says.BACK.search(own) or odds["retract"].get(first, 0) >= _ERASES_FROM) and sure
     if back and not says.AHEAD.search(own) and not re.search(r"\bthis\b", own):
         if len(after) > 1 and says.CORRECTS.search(own) and not says.OF_TALK.search(rest):

@@ -84,12 +84,14 @@ class Reader:
         shows = bool(chances["shown"].max() >= _SHOWN_FROM)
         return Reading(essential, chat and not essential, shows, bool(stock.all()))
 
-    def chances(self, parts: Sequence[str]) -> dict[str, NDArray[np.float32]]:
+    def chances(
+        self, parts: Sequence[str], *, by_wording: bool = False
+    ) -> dict[str, NDArray[np.float32]]:
         """Of each kind, for each part."""
         vocabulary, fitted = _fitted()
         odds = np.zeros((len(parts), len(KINDS)), np.float32)
         for number, part in enumerate(parts):
-            known = self._model in fitted and number < _MOST_PARTS
+            known = self._model in fitted and number < _MOST_PARTS and not by_wording
             weights = fitted[self._model or ""] if known else fitted[WORDING_ALONE]
             found = wording(part)
             rows = [vocabulary[term] for term in found if term in vocabulary]

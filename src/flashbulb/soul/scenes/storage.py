@@ -156,7 +156,7 @@ class PersonStorage:
 
     def screen(self, turn: Turn) -> WorkingMemory:
         if self.memory.config.retention.max_age_days is not None:
-            self.memory._parts.retention.start()  # a soul may write and never store a scene
+            self.memory.start()  # for retention: a soul may write and never store a scene
         return self.allowed(self._discretion.screen(turn), turn.mind.folder)
 
     def allowed(self, working_memory: WorkingMemory, folder: str) -> WorkingMemory:
