@@ -11,7 +11,8 @@ _SPOKEN = rf"(?:{_DIGIT}|{_TEN})(?:[ ,-]+(?:{_DIGIT}|{_TEN}|\d+)\b)+"
 _GROUP = r"[A-Za-z]{0,6}\d[\dA-Za-z]*+"
 # Digits in groups, with the letters that ids have around them, or digits as they are spoken.
 _NUMBER = re.compile(
-    rf"(?<![\w$£€:.])(?:(?:[A-Z]{{1,4}} )?[#*]?{_GROUP}(?:(?:[ ./-]|(?<=\b\d), (?=\d\b)){_GROUP})*+"
+    rf"(?<![\w$£€.])(?<!\d[:,])(?:(?:[A-Z]{{1,4}} )?[#*]?{_GROUP}(?:(?:[ ./-]"
+    rf"|(?<=\d), (?=\d\d?\b)){_GROUP})*+"
     rf"(?: [A-D]\b)?[#*]?|(?i:{_SPOKEN}))(?![\w%]|[:,]\d)"
 )
 _UNLOCKS = (
@@ -20,23 +21,33 @@ _UNLOCKS = (
     "|tablet|laptop|card|bank|banking|sort|pin|house|flat|apartment|shed|burglar|one-time|2fa"
 )
 _NAMED = re.compile(
-    r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a)\b)|passcodes?|pass code|cvv|cvc|otp|iban|ssn"
+    r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a|and)\b)|passcodes?|pass code|cvv|cvc"
+    r"|otp|iban|ssn"
     r"|social security|my social|national (?:insurance|id\w*)|aadhaar|mot de passe|pass ?words?"
     r"|(?:card|credit|debit|visa|mastercard|amex|account|routing|passport|licen[cs]e|id|identity"
     r"|ni|nhs|medicare|tax(?: file)?|insurance|pps|sin|ahv|secret) (?:card )?(?:number|no\b|#)"
     r"|(?:credit|debit|bank|id|identity) card|keypad|key ?safe|lock ?box"
     rf"|(?:{_UNLOCKS})(?:'s)? (?:code|combination|combo)"
-    r"|(?:my|the|our) (?:new )?(?:code|combination)"
+    r"|(?:my|the|our) (?:new )?(?:code|combination(?! of))"
+    r"|\ba code\b|\b(?:alarm|safe|card|ni|licen[cs]e|passport)(?= is)|digits on the back|to get in"
     rf"|(?:code|combination|combo) (?:\w+ ){{1,4}}(?:{_UNLOCKS})"
     rf"|(?:unlock\w*|opens?|disarm\w*) (?:\w+ ){{0,3}}with|(?:punch|key|type|tap) in)\b"
 )
 _ORDINARY_BEFORE = re.compile(
     r"(?i)\b(?:since|until|in(?= (?:19|20)\d\d$)|room|flat|apartment|bus|page|line|ending(?: in)?"
-    r"|expires?|(?:call|ring|phone)(?: \w+){0,3}|(?:zip|post|postal|area|error) ?code(?: is)?) \S+$"
+    r"|expires?|(?:call|ring|phone number)(?: \w+){0,3}"
+    r"|(?:zip|post|postal|area|error) ?code(?: is)?) \S+$"
 )
+# A number is the secret only where the words give it as that.
+_GIVEN_BEFORE = re.compile(
+    r"(?i)(?:^|[:,=-]|'s|\b(?:is|was|are|be|est|to|with|its|as|use|enter|try|in|now|just|still"
+    r"|number|no|code|pin|passcode|password|cvv|cvc|ssn|combination|card|security|um|uh|er))\W*$"
+)
+_GIVEN_AFTER = re.compile(r"(?i),? (?:is|was|that's|opens|unlocks|gets)\b")
+_HAS_A_LONG_NUMBER = re.compile(r"(?i)card$|social|licen[cs]e|passport|account|insurance")
 _UNIT = re.compile(
     r"(?i) ?(?:pounds?|dollars?|euros?|quid|times|years?|months?|weeks?|days?|hours?|minutes?"
-    r"|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
+    r"|mg|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
 )
 _PASSWORD = re.compile(
     r"(?i)\b(?:pass ?(?:words?|phrase|code)|pwd|mot de passe|wi-?fi key|api key"
@@ -51,6 +62,7 @@ _ABOUT_IT = re.compile(
     r"(?i)(?:(?:too|not|so|very|really|quite|in|on|under|at|behind|with|written|stuck|saved|kept"
     r"|stored|wrong|hard|easy|long|short|weak|strong|safe|expired|expiring|about|a|an|the|my|no"
     r"|something|always|never|being|going|driving|required|needed|changed|reset|lost|gone|different"
+    r"|terrible|awful|rubbish|fine|ok|okay|good|bad|such|old|new|simple|useless|\w{3,}ed|\w+ly"
     r"|impossible|annoying|incorrect|secret|private|down|remember|log|get|because|important)\b)"
     r"(?![\d_!@#-])"
 )
@@ -59,7 +71,16 @@ _WHATEVER_IS_SAID = re.compile(
     r"|\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b"
     r"|\b(?:sk|pk|ghp|xox[a-z])[-_][\w-]{16,}|\bAKIA[A-Z\d]{16}\b"
 )
-_CARD = re.compile(r"(?<![\d+])(?<!\d[ -])[2-6](?:[ -]?\d){12,18}(?![ -]?\d)")
+_CARD = re.compile(
+    r"(?<![\d+])(?<!\d[ -])[2-6](?:\d{3}(?:[ -]\d{4}){3}\b|\d{12,18}\b"
+    r"|(?:[ -]?\d){12,18}(?![ -]?\d))"
+)
+_LOGS_IN = re.compile(r"(?i)\bwi-?fi is\b|\b(?:log|sign) ?(?:in|on) (?:with|is)\b")
+_PASSWORD_LAST = re.compile(
+    r"(?i)(?:^|\buse )(?!(?:this|that|it|what|which|here|there)\b)(\S+) (?:is|as|for) (?:my"
+    r"|our|the) "
+    r"(?:\S+ )?password\b|^(?:\S+ )?password (?!reset|help|manager|problem)(\S+?)\.?$"
+)
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]*")
 _FOLLOWS_ON = re.compile(
     r"(?i)\s*(?:(?:oh|ok|okay|well|yes|sure|so),? )?(?:it(?:'s| is| was|s)\b|\d)"
@@ -67,11 +88,14 @@ _FOLLOWS_ON = re.compile(
 _REACH = 120  # characters from the naming of a secret to its number
 
 
-def secrets_in(text: str, question: str | None = None) -> list[str]:
-    """`question` is one that the text answers, such as "What is your PIN?"."""
+def secrets_in(text: str, question: str | None = None, earlier: str = "") -> list[str]:
+    """`question` is one that the text answers, such as "What is your PIN?".
+
+    `earlier` is what was said just before, which "It's 4821." may follow on from.
+    """
     found = [match[0] for match in _WHATEVER_IS_SAID.finditer(text)]
     found += [match[0] for match in _CARD.finditer(text) if _is_card(match[0])]
-    before = question or ""
+    before = question or ("" if re.search(r"\d", earlier) else earlier)
     for number, sentence in enumerate(_SENTENCE.findall(text)):
         answers = bool(_FOLLOWS_ON.match(sentence)) or (number == 0 and question is not None)
         found += _numbers(sentence, named=answers and bool(_NAMED.search(before)))
@@ -90,30 +114,41 @@ def blanked(text: str, secrets: Iterable[str]) -> str:
 
 
 def _numbers(sentence: str, *, named: bool) -> Iterator[str]:
-    names = [match.start() for match in _NAMED.finditer(sentence)][:50]
+    names = [*_NAMED.finditer(sentence)][:50]
     for match in _NUMBER.finditer(sentence) if named or names else ():
         value, lead = match[0], sentence[max(0, match.start() - 40) : match.start()]
         size = sum(map(str.isdigit, value)) + len(re.findall(rf"(?i){_DIGIT}|{_TEN}{{1}}", value))
         size += len(re.findall(rf"(?i){_TEN}", value))  # "nineteen" is two digits
-        near = named or any(abs(match.start() - start) < _REACH for start in names)
+        near = [name[0] for name in names if abs(match.start() - name.start()) < _REACH]
+        least = 3 if named or not all(map(_HAS_A_LONG_NUMBER.search, near)) else 6
+        tied = _GIVEN_BEFORE.search(lead) or _GIVEN_AFTER.match(sentence, match.end())
+        given = named or (near and (tied or size > 11))
         entered = re.search(r"(?i)\b(?:punch|key|type|tap) in $", lead)
         ordinary = _ORDINARY_BEFORE.search(lead + value.replace(" ", "")) and not entered
         dated = re.fullmatch(r"\d\d?[./]\d\d?[./]\d{4}|\d{4}-\d\d-\d\d|\d\d?/\d\d", value)
-        if size >= 3 and near and not (ordinary or dated or _UNIT.match(sentence, match.end())):
+        if (
+            size >= least
+            and given
+            and not (ordinary or dated or _UNIT.match(sentence, match.end()))
+        ):
             yield value
 
 
 def _passwords(sentence: str, *, named: bool) -> Iterator[str]:
     cue = _PASSWORD.search(sentence)
-    if not (cue or named) or sentence.endswith("?"):
+    if not (cue or named or _LOGS_IN.search(sentence)) or sentence.endswith("?"):
         return
     rest = sentence[cue.end() :] if cue else sentence
     # One that looks like a password is one wherever it stands.
     yield from re.findall(
         r"""(?<!\S)["'“]?((?=\S*[A-Za-z])(?=\S*\d)[^\s"”]{6,}?)[.,"'”]*(?!\S)""", sentence
     )
+    if last := _PASSWORD_LAST.search(sentence.strip()):
+        yield last[1] or last[2]
     gives = _GIVES.search(rest[:_REACH])
-    if cue and not gives:
+    if not (named or (cue and gives)):
+        return
+    if cue and gives and not _leads_to(sentence[: cue.start()], cue[0], rest[: gives.end()]):
         return
     value = rest[gives.end() if gives else 0 :].strip()
     value = re.sub(r"(?i)^(?:(?:now|just|still|actually|simply|probably),? )+", "", value)
@@ -123,6 +158,15 @@ def _passwords(sentence: str, *, named: bool) -> Iterator[str]:
         yield quoted[1]
     elif len(value := value.rstrip(".")) > 2 and not _ABOUT_IT.match(value) and value != BLANK:
         yield value[:200]
+
+
+def _leads_to(before: str, name: str, link: str) -> bool:
+    """Whether what follows is the password, and not the rest of a story about it."""
+    if name.endswith("s") or re.search(
+        r"(?i)\b(?:and|but|so|because|when)\b(?! it's| it is)", link
+    ):
+        return False
+    return not link.endswith("to ") or bool(re.search(r"(?i)chang|set|switch|updat", before + link))
 
 
 def _is_card(number: str) -> bool:

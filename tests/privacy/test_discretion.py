@@ -53,6 +53,19 @@ def test_a_bare_refusal_reaches_the_next_turn_in_another_process(memory, open_me
     assert traces(store, "Quentin") == []
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Don't save this.", "Thanks.", "Quentin is in prison."],
+        ["Stop recording.", "I had a bad week.", "Quentin is in prison.", "Back on the record."],
+    ],
+)
+def test_a_refusal_lasts_as_long_as_it_was_meant(memory, store, lines):
+    for number, words in enumerate([*lines, "My sister lives in Leeds."]):
+        hear(meet(memory), 60 * number, words)
+    assert said(memory)[-1] == "My sister lives in Leeds." and traces(store, "Quentin") == []
+
+
 def test_forgetting_the_last_turn_takes_its_reply_and_nothing_else(memory, store):
     hear(memory, 0, "My sister lives in Leeds.")
     say(memory, 1, "Leeds has a fine canal.")
@@ -80,6 +93,18 @@ def test_what_is_ordinary_talk_and_what_is_a_request(open_memory, real_models):
         "I don't remember his name.": None,
         "He set a record in the long jump.": None,
         "Scratch that, the party is on Friday evening.": None,
+        "I honestly don't remember that.": None,
+        "Don't you remember that?": None,
+        "Why do you forget what I just said?": None,
+        "My kids don't remember that house.": None,
+        "Don't store it in the fridge.": None,
+        "Stop recording the football.": None,
+        "Don't delete that.": "remember",
+        "Don't forget what I just said.": "remember",
+        "Promise me you'll forget this: I am in debt.": "off_record",
+        "Between you and me, I am in debt.": "off_record",
+        "I was only joking, forget what I just said.": "forget_last",
+        "Can you forget that I have diabetes?": "forget_topic",
         "Don't let me forget the bins.": "remember",
         "Remind me to ring the bank.": "remember",
         "I'm relying on you to be my memory for this: the key is under the pot.": "remember",
@@ -94,6 +119,9 @@ def test_what_is_ordinary_talk_and_what_is_a_request(open_memory, real_models):
         ("The wifi password is marmalade, by the way.", "marmalade"),
         ("I changed my password to Tr0ub4dor&3.", "Tr0ub4dor&3"),
         ("My PIN is four eight two one.", "four eight two one"),
+        ("My card is 4539 1488 0343 6467 04/27.", "4539 1488 0343 6467 04/27"),
+        ("My phone PIN is 48213, my daughter chose it.", "48213"),
+        ("I use marmalade as my password.", "marmalade"),
         ("8213 is the code for the front door.", "8213"),
         ("My social security number is 078-05-1120.", "078-05-1120"),
         ("My national insurance number is QQ 12 34 56 C.", "QQ 12 34 56 C"),
@@ -113,6 +141,10 @@ def test_a_secret_is_blanked_and_its_sentence_kept(memory, store, words, secret)
         "Ring me on 0161 496 0123.",
         "My password is too long to type.",
         "I've had the same PIN since 1995.",
+        "I forgot my password and had to call the bank.",
+        "My password is terrible.",
+        "My credit card bill was 1200 this month.",
+        "I live at 1420 Elm Street and the door code is broken.",
         "The door cost 1200 pounds.",
     ],
 )

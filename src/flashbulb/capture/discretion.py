@@ -1,6 +1,7 @@
 """Obeying what people say about their memory, and keeping secrets out of it."""
 
 import json
+import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ AROUND_A_REFUSAL = 5.0
 
 _JUST_NOW = 3600.0  # seconds, up to which a turn is what they have "just" said
 _REFUSED = "they asked for this not to be remembered"
+_REFUSED_AHEAD = "they asked for what comes next not to be remembered"
 
 
 @dataclass(eq=False)
@@ -49,9 +51,9 @@ class Discretion:
 
     def screen(self, turn: Moment) -> Screening:
         """What may be written of a turn. It changes nothing."""
-        command = self.read(turn).command
+        command = (read := self.read(turn)).command
         asks = command.kind if command else None
-        if asks not in (None, "remember") or self._is_covered(turn, self._note(turn)):
+        if asks not in (None, "remember") or self._is_covered(read, self._note(turn)):
             return Screening(None, asks or "off_record")
         secrets = tuple(self._secrets(turn))
         return Screening(blanked(turn.words or "", secrets), asks, secrets)
@@ -63,7 +65,10 @@ class Discretion:
             return self._forget(turn, command)
         if self._is_covered(turn, note):
             if turn.words and not turn.speaker:
-                self._go_off_record(turn, ahead=False)
+                ahead = note.get("ahead") if note else None
+                # A "Thanks." is not yet what they meant.
+                goes_on = ahead == "rest" or (ahead and self.signals.reading(turn.words).is_stock)
+                self._go_off_record(turn, ahead=ahead if goes_on else None)
             return _decision(turn, _REFUSED, "off_record")
         if not turn.words:
             return Said(turn)
@@ -89,15 +94,21 @@ class Discretion:
 
     def _forget(self, turn: Moment, command: Command) -> Decision:
         person = turn.person or ""
-        self._go_off_record(turn, ahead=command.reach == "next")
+        still = (note := self._note(turn)) and note.get("ahead") == "rest"
+        still = still and self._is_covered(replace(turn, command=None), note)
+        ahead = "rest" if still else command.reach if command.reach in ("next", "rest") else None
+        self._go_off_record(turn, ahead=ahead)
         if command.kind == "forget_topic":
-            matches = self.search.about(person, " ".join(command.topic), turn.at)
+            topic = " ".join(command.topic)
+            matches = (
+                self.search.about(person, topic, turn.at) if topic else self.store.scenes(person)
+            )
             meant = counted(len(matches), "scene")
             reason = f"they asked for something to be forgotten: {meant} may be meant"
             return replace(_decision(turn, reason, command.kind), matches=tuple(matches))
         if command.kind == "forget_last":
             receipt = self.erase(person, *self._last_turn(turn))
-            self._go_off_record(turn, ahead=False)  # again, as an erasure lets go of all
+            self._go_off_record(turn, ahead=ahead)  # again, as an erasure lets go of all
             reason = "they asked for their last turn to be forgotten, and it is"
             return replace(_decision(turn, reason, command.kind), erased=receipt.scene_ids)
         # The reply may have come before the appraisal of what it replies to.
@@ -105,9 +116,8 @@ class Discretion:
         with suppress(StoreAwayError):
             if replies:
                 self.erase(person, [scene.id for scene in replies], [])
-                self._go_off_record(turn, ahead=command.reach == "next")
-        ahead = "they asked for what comes next not to be remembered"
-        return _decision(turn, ahead if command.reach == "next" else _REFUSED, command.kind)
+                self._go_off_record(turn, ahead=ahead)
+        return _decision(turn, _REFUSED_AHEAD if ahead else _REFUSED, command.kind)
 
     def _last_turn(self, turn: Moment) -> tuple[set[str], list[datetime]]:
         """The scenes and the times of their last turn and the reply, as the log has them."""
@@ -136,7 +146,7 @@ class Discretion:
             replies.append(scene)
         return replies
 
-    def _go_off_record(self, turn: Moment, *, ahead: bool) -> None:
+    def _go_off_record(self, turn: Moment, *, ahead: str | None) -> None:
         person = turn.person or ""
         for said in self.turns.near(turn):
             if said.turn.speaker and said.turn.at >= turn.at:
@@ -154,11 +164,13 @@ class Discretion:
         """Whether an earlier refusal reaches it: the turn that was meant, or what echoes it."""
         since = turn.at.timestamp() - note["at"] if note else float("inf")
         lately, near = 0 <= since <= CONVERSATION_GAP, self.turns.near(turn)
+        ahead = note and note.get("ahead")
         if not turn.words:
-            return abs(since) <= AROUND_A_REFUSAL
+            return abs(since) <= AROUND_A_REFUSAL or (lately and ahead == "rest")
         own = _echo(turn)
         if not turn.speaker:  # the same words may come again, with their appraisal
-            return bool(lately and note and note.get("ahead")) or any(
+            resumes = ahead == "rest" and turn.command is not None
+            return bool(lately and ahead and not resumes) or any(
                 own and s.echo == own for s in near
             )
         before = self._own_before(turn)
@@ -178,11 +190,18 @@ class Discretion:
         question = last_question(asked.words) if asked and asked.speaker != turn.speaker else None
         words = turn.words or ""
         known = [secret for said in self.turns.near(turn) for secret in said.secrets]
-        return [*secrets_in(words, question), *(s for s in known if blanked(words, [s]) != words)]
+        # A password that is a plain word is one only in the agent's mouth.
+        again = (
+            s for s in known if (turn.speaker or not s.isalpha()) and blanked(words, [s]) != words
+        )
+        earlier = " ".join(said.turn.words or "" for said in near[-2:])
+        return [*secrets_in(words, question, earlier), *again]
 
 
 def _echo(turn: Moment) -> frozenset[int]:
-    return frozenset(map(hash, stems(turn.words)))
+    """A name counts twice, since it alone gives the matter away."""
+    names = re.findall(r"(?<=[a-z] )[A-Z][a-z]+", turn.words or "")
+    return frozenset(map(hash, [*stems(turn.words), *(f"!{s}" for s in stems(" ".join(names)))]))
 
 
 def _decision(turn: Moment, reason: str, obeyed: Obeyed) -> Decision:

@@ -21,8 +21,9 @@ _MOST_PARTS, _HINT = 40, 0.2
 @dataclass(frozen=True)
 class Command:
     kind: Obeyed
-    reach: Literal["own", "next", "last"] = "own"
-    """The turn that it is about. A bare "Don't remember this." is about the next."""
+    reach: Literal["own", "next", "last", "rest"] = "own"
+    """The turn that it is about. A bare "Don't remember this." is about the next, and
+    "Stop recording." about the rest of the conversation."""
     topic: tuple[str, ...] = ()
     """The words that name what is to be forgotten."""
 
@@ -39,30 +40,32 @@ def command_in(text: str, reader: Reader) -> Command | None:
     chances = reader.chances([parts[n] for n in read])
     odds = {kind: dict(zip(read, row.tolist(), strict=True)) for kind, row in chances.items()}
 
-    def is_one(kind: str, n: int, rule: re.Pattern[str]) -> bool:
-        bar = _FROM if says.CUE.search(plain[n]) else _UNCUED_FROM
-        asks = intent(parts[n]) == "recall" and parts[n].endswith("?")
-        may = not asks and not says.TELLS.search(plain[n])
-        may = may and (kind == "request" or bool(says.DENIES.search(plain[n])))
-        return bool(rule.search(plain[n])) or (may and odds[kind].get(n, 0) >= bar)
-
     def told(*among: str) -> list[str]:
         return [word for part in among for word in part.split() if word not in says.OF_THE_COMMAND]
 
-    refusals = [
-        n
-        for n in range(len(parts))
-        if says.FORGETS.search(plain[n])
-        or says.REFUSES.search(plain[n])
-        or (
-            is_one("forget", n, says.REFUSES)
-            and odds["forget"][n] > odds["request"][n]
-            and not says.REQUESTS.search(plain[n])
+    def is_believed(kind: str, n: int) -> bool:
+        bar = _FROM if says.CUE.search(plain[n]) else _UNCUED_FROM
+        asks = intent(parts[n]) == "recall" and parts[n].endswith("?")
+        return odds[kind].get(n, 0) >= bar and not asks and not says.TELLS.search(plain[n])
+
+    def refuses(n: int) -> bool:
+        own = plain[n]
+        if says.REQUESTS.search(own) or (parts[n].endswith("?") and own.startswith("you ")):
+            return False
+        if says.FORGETS.search(own) or says.REFUSES.search(own):
+            return True
+        fits = says.DENIES.search(own) and (says.OF_MEMORY.search(own) or not told(own))
+        return bool(fits) and is_believed("forget", n) and odds["forget"][n] > odds["request"][n]
+
+    if not (refusals := [*filter(refuses, range(len(parts)))]):
+        if any(map(says.RESUMES.search, plain)):
+            return Command("remember")
+        asking = (
+            (says.REQUESTS.search(part) or is_believed("request", n))
+            and not says.MUSES.search(part)
+            for n, part in enumerate(plain)
         )
-    ]
-    if not refusals:
-        asking = [n for n in range(len(parts)) if is_one("request", n, says.REQUESTS)]
-        if not (asking or intent(text) == "keep"):
+        if not (any(asking) or intent(text) == "keep"):
             return None
         if len(told(*plain)) > 1:
             return Command("remember")
@@ -71,26 +74,33 @@ def command_in(text: str, reader: Reader) -> Command | None:
     first = refusals[0]
     lead = [part for part in plain[:first] if not says.REGRETS.search(part)]
     own, before, after = plain[first], told(*lead), told(*plain[first + 1 :])
+    if any(says.STOPS.search(plain[n]) for n in refusals):
+        return Command("off_record", "rest")
     if before and says.TOLD_ONCE.search(" ".join(lead)) and not says.JUST.search(" ".join(lead)):
         return Command("forget_topic", topic=tuple(before))
     if len(before) > 1 or (before and len(lead[-1].split()) > 2):
         return Command("off_record")
     forgets, rest = says.FORGETS.search(own), " ".join(plain[first:])
     topic = [] if forgets and says.JUST.search(own) else told(own)
+    if forgets and re.search(r"\b(?:all|everything) (?:you|about)\b", own):
+        return Command("forget_topic", topic=tuple(topic))
     if topic and not says.JUST.search(own):
         if odds["erase"].get(first, 0) >= _FROM or (forgets and not told(own[: forgets.start()])):
             return Command("forget_topic", topic=tuple(topic))
         if len(topic) > 1:
             return Command("off_record")
-    by_rule = forgets or says.REFUSES.search(own)
-    sure = by_rule or max(odds["forget"].get(n, 0) for n in refusals) >= _ERASES_FROM
+    by_model = max(odds["forget"].get(n, 0) for n in refusals) >= _ERASES_FROM
+    sure = forgets or says.REFUSES.search(own) or (by_model and says.UNDOES.search(own))
     back = (says.BACK.search(own) or odds["retract"].get(first, 0) >= _ERASES_FROM) and sure
     if back and not says.AHEAD.search(own) and not re.search(r"\bthis\b", own):
         if len(after) > 1 and says.CORRECTS.search(own) and not says.OF_TALK.search(rest):
             return None  # "Scratch that, it is on Friday" asks nothing of the memory
-        if len(topic) < 3 and (len(after) <= 1 or "it" not in own.split()):
+        # With more words around it, "Don't remember that" may as well lack its "I".
+        clipped = re.match(r"don'?t remember", own) and (lead or len(plain) > first + 1)
+        if len(topic) < 3 and not clipped and (len(after) <= 1 or "it" not in own.split()):
             return Command("forget_last", "last")
-    return Command("off_record", "own" if after or topic else "next")
+    bare = not (after or topic) and (says.AHEAD.search(own) or not says.BACK.search(own))
+    return Command("off_record", "next" if bare else "own")
 
 
 def _clauses(sentence: str) -> list[str]:
