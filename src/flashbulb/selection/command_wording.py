@@ -95,11 +95,16 @@ DENIES = re.compile(
     r"n't\b|\b(?:not|no|none|nothing|never|dont|without|off|out|forg[eo]t(?:ten)?|eras\w+|delet\w+"
     r"|wip\w+|scrap|scratch|strike|scrub|drop|lose|bin|remove|clear|un(?:do|hear|say|\w+ed)|between"
     r"|private\w*|secret|confiden\w+|gone|amnesia|disappear\w*|pretend|throw|only|back|purge"
-    r"|discard|disregard|ignore|cancel|rid|yourself|retract|skip|incognito|stop|pause)\b"
+    r"|discard|disregard|ignore|cancel|rid|yourself|retract|skip|incognito|stop|pause"
+    r"|un\w*(?:remember|save|log)|removed|nix|ditch|withdraw|redact|kill|nuke|flush|chuck|toss|dump"
+    r"|expunge|destroy|obliterate|burn|cut|quit|cease|avoid|deaf|shut|miss|nowhere|nowt"
+    r"|let(?: \w+)? go"
+    r"|blank|vanish|erasure|strip|dinnae|nae|nuh|doh)\b"
 )
 TELLS = re.compile(
     r"^(?:(?:and|so|or|oh|well) )*(?:(?:i|we)\b(?!.*\b(?:you|your|this|that|it)\b)"
-    r"|(?:he|she|they|there|these|those|my|our|no one|what i told you before)\b(?!.*\byour?\b))"
+    r"|(?:he|she|they|there|these|those|my|our|no one|what i told you before)\b"
+    r"(?!.*\b(?:your?|this|delet\w+|erased|record)\b))"
     r"|^(?:oh )?forget (?:about )?it$|forgive and forget|\bkeep it (?:down|up)\b"
     r"|\b(?!please|kindly|but|and|so|just)\w+ (?:don't|can't|never) rememb|^(?:don't|didn't"
     r"|did|do) you\b"
@@ -107,15 +112,20 @@ TELLS = re.compile(
 )
 
 MUSES = re.compile(
-    r"\b(?:(?<!set )(?<!me )a reminder|reminding me|made me|these (?:that )?remind|to remind (?:you|me$)|memories"
-    r"|keep (?:going|us)|i (?:won't|will never) forget|memory for me|my mind off)\b(?! (?:for|at) )"
+    r"\b(?:(?<!set )(?<!me )a reminder|reminding me|made me|these (?:that )?remind"
+    r"|to remind (?:you|me$)|memories"
+    r"|keep (?:going|us)|i (?:won't|will never) forget"
+    r"|memory for me|my mind off)\b(?! (?:for|at) )"
 )
 OF_MEMORY = re.compile(
     r"\b(?:said|say|told|tell\w*|mention\w*|hear\w*|spoken?|memory|remember\w*|your?|conversation"
-    r"|between|about|forget|this|my)\b"
+    r"|between|about|forget|last|past|previous|just|follows|coming|words|books"
+    r"|record\w*|notes|saying|confiden\w+|off the)\b"
 )
 UNDOES = re.compile(
-    r"\b(?:forget|erase|delete|wipe|scrub|scratch|scrap|strike|un(?:hear|say|do)|bin|pretend|memory"
+    r"\b(?:forget|erase|delete|wipe|scrub|scratch|scrap|strike|un(?:hear|say|do)|bin"
+    r"|pretend|last|just"
+    r"|retract|heard|memory"
     r"|your|said|told|save|store|keep|record|log|remember)\b"
 )
 OF_TALK = re.compile(

@@ -15,7 +15,8 @@ from flashbulb.text import sentences, words
 
 # Without a word about remembering, the model has to be surer. So it has to be before it erases.
 _FROM, _UNCUED_FROM, _ERASES_FROM = 0.6, 0.97, 0.85
-_MOST_PARTS, _HINT = 40, 0.2
+_REFUSES_FROM = 0.995, 0.97, 0.9, 0.5  # with no sign in its wording, a cue, a denial, or both
+_MOST_PARTS, _HINT = 40, 0.1
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def command_in(text: str, reader: Reader) -> Command | None:
     def told(*among: str) -> list[str]:
         return [word for part in among for word in part.split() if word not in says.OF_THE_COMMAND]
 
-    def is_believed(kind: str, n: int) -> bool:
-        bar = _FROM if says.CUE.search(plain[n]) else _UNCUED_FROM
+    def is_believed(kind: str, n: int, bar: float | None = None) -> bool:
+        bar = bar or (_FROM if says.CUE.search(plain[n]) else _UNCUED_FROM)
         asks = intent(parts[n]) == "recall" and parts[n].endswith("?")
         return odds[kind].get(n, 0) >= bar and not asks and not says.TELLS.search(plain[n])
 
@@ -55,7 +56,8 @@ def command_in(text: str, reader: Reader) -> Command | None:
         if says.FORGETS.search(own) or says.REFUSES.search(own):
             return True
         fits = says.DENIES.search(own) and (says.OF_MEMORY.search(own) or not told(own))
-        return bool(fits) and is_believed("forget", n) and odds["forget"][n] > odds["request"][n]
+        bar = _REFUSES_FROM[bool(fits) * 2 + bool(says.CUE.search(own))]
+        return is_believed("forget", n, bar) and odds["forget"][n] > odds["request"][n]
 
     if not (refusals := [*filter(refuses, range(len(parts)))]):
         if any(map(says.RESUMES.search, plain)):
