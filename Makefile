@@ -31,6 +31,9 @@ eval: .venv-test/ready
 	.venv-test/$(BIN)/python benchmarks/turn_quality.py
 	.venv-test/$(BIN)/python benchmarks/companion_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-test/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
+	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"
+	.venv-test/$(BIN)/python benchmarks/tracking_quality.py "$(FLASHBULB_DATA)"
+	.venv-test/$(BIN)/python benchmarks/expression_quality.py "$(FLASHBULB_DATA)"
 
 lint: .venv-lint/ready
 	.venv-lint/$(BIN)/ruff check
