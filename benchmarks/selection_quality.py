@@ -31,7 +31,7 @@ from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.testing import FakeEmbedder
 
 BUDGET, FPS = 0.2, 5
-EQUAL_STORAGE = 0.13
+EQUAL_STORAGE = 0.145
 START = datetime(2025, 1, 1, tzinfo=UTC)
 FRAME = np.random.default_rng(0).integers(0, 255, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
 CHECK = "--check" in sys.argv

@@ -110,7 +110,7 @@ def test_a_named_policy_hears_for_itself(open_memory):
 
 @pytest.mark.usefixtures("real_models")
 def test_real_words(open_memory):
-    memory = meet(open_memory(sentence_encoder=MiniLmEncoder()))
+    memory = meet(open_memory(sentence_encoder=MiniLmEncoder(), keep_essentials=False))
     said = {
         "Hi there!": False,
         "My daughter is getting married.": True,

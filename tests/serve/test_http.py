@@ -94,7 +94,7 @@ def test_the_replay_agrees_with_a_real_run_at_that_threshold(api, open_memory, t
     turns = [
         ("joy", 0.5, "a"),
         ("anger", 0.6, "b"),
-        ("sad", 0.1, "Remember this!"),
+        ("sad", 0.1, "Remember this red kite!"),
         ("joy", 0.2, "c"),
     ]
     for memory in (api.memory, other):

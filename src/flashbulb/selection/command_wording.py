@@ -94,7 +94,8 @@ CUE = re.compile(
 DENIES = re.compile(
     r"n't\b|\b(?:not|no|none|nothing|never|dont|without|off|out|forg[eo]t(?:ten)?|eras\w+|delet\w+"
     r"|wip\w+|scrap|scratch|strike|scrub|drop|lose|bin|remove|clear|un(?:do|hear|say|\w+ed)|between"
-    r"|private\w*|secret|confiden\w+|gone|amnesia|disappear\w*|pretend|throw|only|back|purge"
+    r"|private\w*|(?:our|a|top) secret"
+    r"|confiden\w+|gone|amnesia|disappear\w*|pretend|throw|only|back|purge"
     r"|discard|disregard|ignore|cancel|rid|yourself|retract|skip|incognito|stop|pause"
     r"|un\w*(?:remember|save|log)|removed|nix|ditch|withdraw|redact|kill|nuke|flush|chuck|toss|dump"
     r"|expunge|destroy|obliterate|burn|cut|quit|cease|avoid|deaf|shut|miss|nowhere|nowt"
@@ -112,6 +113,8 @@ TELLS = re.compile(
 )
 
 MUSES = re.compile(
+    r"^(?:(?:and|so|yeah|oh) )*(?:it|it's|its|that's|they|they're|the|a|an|such|let's|we)\b"
+    r"(?!.*\b(?:you|let me|remind me)\b)|\bkeep (?:it )?(?:up|at|on|(?!remind)\w+ing)\b|"
     r"\b(?:(?<!set )(?<!me )a reminder|reminding me|made me|these (?:that )?remind"
     r"|to remind (?:you|me$)|memories"
     r"|keep (?:going|us)|i (?:won't|will never) forget"
@@ -119,7 +122,7 @@ MUSES = re.compile(
 )
 OF_MEMORY = re.compile(
     r"\b(?:said|say|told|tell\w*|mention\w*|hear\w*|spoken?|memory|remember\w*|your?|conversation"
-    r"|between|about|forget|last|past|previous|just|follows|coming|words|books"
+    r"|between|forget|last|past|previous|just|follows|coming|words|books"
     r"|record\w*|notes|saying|confiden\w+|off the)\b"
 )
 UNDOES = re.compile(

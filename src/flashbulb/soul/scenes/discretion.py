@@ -29,13 +29,14 @@ class Discretion:
     def __init__(self, memory: SelectiveMemory) -> None:
         self._memory = memory
         self._secrets: dict[str | None, set[str]] = defaultdict(set)
+        self._may_hold_refused = False  # so that most turns need not read all of working memory
 
     def screen(self, turn: Turn) -> WorkingMemory:
         """Note on the turn what it asks. Gives working memory without what was taken back."""
         said, held = turn.perception, turn.mind.working_memory
         if not is_speech(said):
             self._secrets[said.person].update(secrets_in(said.content))
-            return held if said.is_frame else _without(held, None)
+            return held if said.is_frame else self._without(held, None)
         person = said.person or self._memory.active_person(at=said.timestamp, source=said.source)
         screening = self._memory.screen(said.content, person=person, at=said.timestamp)
         turn.asks = screening.asks
@@ -45,7 +46,7 @@ class Discretion:
             own = (m for m in reversed(held) if m.role == "user" and not m.region)
             last = next((m.metadata for m in own if m.person == person), {})
             turn.takes_back = last.get(TURN, last.get("timestamp"))
-        return _without(held, turn.takes_back)
+        return self._without(held, turn.takes_back)
 
     def claim(self, memory: Memory, turn: Turn, after: WorkingMemory) -> Memory:
         """A memory that was made in that turn, marked with whose it is and where it came from."""
@@ -58,7 +59,8 @@ class Discretion:
             recalled = (m.metadata.get("scene_id") for m in after.with_only_regions(RECALLED))
             marks |= {DRAWN_ON: ids} if (ids := [*filter(None, recalled)]) else {}
         marks |= {} if owner else {STRANGER: True}
-        marks |= {_REFUSED: True} if turn.refuses else {}
+        if turn.refuses:
+            marks[_REFUSED] = self._may_hold_refused = True
         return replace(memory, person=owner, metadata={**memory.metadata, **marks})
 
     def claim_reminder(self, perception: Perception, turn: Turn) -> Perception:
@@ -84,10 +86,12 @@ class Discretion:
             {OFF_RECORD: True} if barred or (person and self._memory.why_not_stored(person)) else {}
         )
 
+    def _without(self, held: WorkingMemory, turn: int | None) -> WorkingMemory:
+        def goes(memory: Memory) -> bool:
+            marks = memory.metadata
+            return _REFUSED in marks or (turn is not None and marks.get(TURN) == turn)
 
-def _without(held: WorkingMemory, turn: int | None) -> WorkingMemory:
-    def goes(memory: Memory) -> bool:
-        marks = memory.metadata
-        return _REFUSED in marks or (turn is not None and marks.get(TURN) == turn)
-
-    return held.filter(lambda memory: not goes(memory)) if any(map(goes, held)) else held
+        if (self._may_hold_refused or turn is not None) and any(map(goes, held)):
+            return held.filter(lambda memory: not goes(memory))
+        self._may_hold_refused = False
+        return held

@@ -39,7 +39,7 @@ export function timelineTab(person, signal) {
     blank(
       "photo",
       "No scenes yet",
-      "Moments that are worth keeping will appear here.",
+      "Moments that are worth keeping appear here, unless consent is withdrawn.",
       h("a.button.primary", { href: tryLink(person) }, "Add a photo"),
     );
 
