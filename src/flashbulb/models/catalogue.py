@@ -98,7 +98,7 @@ _MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
-_RERANKER_WEIGHTS = HubFile(
+RERANKER_WEIGHTS = HubFile(
     *_RERANKER,
     "model.safetensors",
     90_870_598,
@@ -120,7 +120,7 @@ RERANKER = BuiltIn(
         711_396,
         "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
     ),
-    (Graph("reranker", 1, _RERANKER_WEIGHTS),),
+    (Graph("reranker", 2, RERANKER_WEIGHTS),),
 )
 MULTILINGUAL = BuiltIn(
     "multilingual",

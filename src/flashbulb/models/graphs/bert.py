@@ -1,25 +1,49 @@
 """Two small BERT networks: the reranker, and the multilingual sentence model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from flashbulb.models.graphs.writer import FUSED, GraphWriter
+from flashbulb.models.graphs.writer import FUSED, GraphWriter, Weights
 
 _HEADS = 12
 
+Dense = Callable[[str, Weights, Weights], str]
+
 
 def reranker(graph: GraphWriter) -> None:
-    """A question and a passage, as `tokens` and their `sides`, to `relevance`."""
-    first = graph.op("Gather", _encode(graph, "bert.", 6), graph.integers(0), axis=1)
+    """One text or two, as `tokens` and their `sides`, to `relevance` and a `summary` for a head.
+
+    Each dense layer adds `x @ down @ up` from two further inputs, so that one copy of the
+    weights serves every adapter.
+    """
+    numbers = iter(range(24))
+
+    def adapted(x: str, weight: Weights, bias: Weights) -> str:
+        number = next(numbers)
+        down = graph.input(f"down{number}", np.float32, [weight.shape[1], "rank"])
+        up = graph.input(f"up{number}", np.float32, ["rank", weight.shape[0]])
+        change = graph.op("MatMul", graph.op("MatMul", x, down), up)
+        return graph.op("Add", graph.linear_int8(x, weight, bias), change)
+
+    states = _encode(graph, "bert.", 6, adapted)
+    first = graph.op("Gather", states, graph.integers(0), axis=1)
     pooled = graph.op("Tanh", graph.linear(first, *graph.layer("bert.pooler.dense")))
     graph.output("relevance", graph.linear(pooled, *graph.layer("classifier")))
+    graph.output(
+        "summary", graph.op("Concat", pooled, graph.op("ReduceMean", states, axes=[1]), axis=2)
+    )
 
 
 def multilingual(graph: GraphWriter) -> None:
     """`tokens` and `sides` to `states`, one for each token."""
-    graph.output("states", _encode(graph, "", 12))
+    graph.output("states", _encode(graph, "", 12, graph.linear))
 
 
-def _encode(graph: GraphWriter, prefix: str, layers: int) -> str:
+def _encode(graph: GraphWriter, prefix: str, layers: int, dense: Dense) -> str:
+    def residual(x: str, branch: str, name: str) -> str:
+        return _norm(graph, x, dense(branch, *graph.layer(f"{name}.dense")), name)
+
     tokens, sides = (graph.input(name, np.int64, [1, "length"]) for name in ("tokens", "sides"))
     words, kinds, places = (
         graph.parameter(f"{prefix}embeddings.{table}_embeddings.weight")
@@ -31,17 +55,13 @@ def _encode(graph: GraphWriter, prefix: str, layers: int) -> str:
     for index in range(layers):
         name = f"{prefix}encoder.layer.{index}"
         parts = [graph.layer(f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        packed = graph.linear(x, *(np.concatenate(halves) for halves in zip(*parts, strict=True)))
+        packed = dense(x, *(np.concatenate(halves) for halves in zip(*parts, strict=True)))
         heads = graph.ops("Split", [packed], 3, axis=2)
         attended = graph.op("MultiHeadAttention", *heads, num_heads=_HEADS, domain=FUSED)
-        x = _residual(graph, x, attended, f"{name}.attention.output")
-        hidden = graph.linear(x, *graph.layer(f"{name}.intermediate.dense"))
-        x = _residual(graph, x, graph.op("Gelu", hidden, domain=FUSED), f"{name}.output")
+        x = residual(x, attended, f"{name}.attention.output")
+        hidden = dense(x, *graph.layer(f"{name}.intermediate.dense"))
+        x = residual(x, graph.op("Gelu", hidden, domain=FUSED), f"{name}.output")
     return x
-
-
-def _residual(graph: GraphWriter, x: str, branch: str, name: str) -> str:
-    return _norm(graph, x, graph.linear(branch, *graph.layer(f"{name}.dense")), name)
 
 
 def _norm(graph: GraphWriter, x: str, added: str, name: str) -> str:
