@@ -68,6 +68,12 @@ class Postgres:
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self._as)
 
 
+def rows_of(url):
+    """All that its tables hold, as text."""
+    tables = sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'flashbulb'")
+    return str([sql(url, f"SELECT * FROM flashbulb.{table}") for (table,) in tables])
+
+
 def sql(url, statement):
     import psycopg
 

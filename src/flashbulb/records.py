@@ -263,6 +263,10 @@ class Terms:
     mark: str = field(default="", repr=False)
     """It changes with each erasure, which tells other processes to drop what they hold."""
 
+    @property
+    def withdrawn(self) -> bool:
+        return self.consent == "withdrawn"
+
 
 @dataclass(frozen=True)
 class Receipt:

@@ -1,4 +1,4 @@
-"""Any order of keeping, refusing, moving, withdrawing, erasing, importing and restarting."""
+"""Any order of keeping, refusing, correcting, moving, withdrawing, erasing and importing."""
 
 import shutil
 import tempfile
@@ -102,6 +102,15 @@ class Life(RuleBasedStateMachine):
         word, scene = self.scene(index)
         self.memory.forget_scenes(scene.person, [scene.id])
         self.lose(word)
+
+    @precondition(lambda self: self.kept)
+    @rule(index=INDEX)
+    def correct(self, index):
+        word, scene = self.scene(index)
+        if scene.person not in self.withdrawn:
+            self.memory.correct(scene.person, scene.id, f"My {(new := self.word())} is here.")
+            self.lose(word)
+            self.kept[new] = scene.person
 
     @rule(person=PEOPLE)
     def erase_all_and_come_back(self, person):

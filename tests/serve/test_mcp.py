@@ -97,6 +97,9 @@ async def test_it_is_confined_to_one_person(connect, memory, tmp_path):
         assert json.loads(kept.content[0].text)["person"] == "ada"
         listed = await client.call_tool("list_scenes", {"person": "bo"})
         assert {s["person"] for s in json.loads(listed.content[0].text)["scenes"]} == {"ada"}
+        given = {"scene_id": json.loads(kept.content[0].text)["id"], "utterance": "Luke!"}
+        assert not (await client.call_tool("correct", given)).is_error
+        assert memory.scene("ada", given["scene_id"]).utterance == "Luke!"
         receipt = await client.call_tool("forget_person", {"person": "bo"})
         assert json.loads(receipt.content[0].text)["person"] == "ada"
     assert memory.people() == ["bo"]

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import crashing
-from database import PASSWORD, sql
+from database import PASSWORD, rows_of, sql
 from faces import enrol, film, room
 from flashbulb import StoreError
 from flashbulb.errors import StoreAwayError
@@ -91,8 +91,7 @@ def test_erasure_reaches_every_table_and_every_robots_cache(robot, database, tmp
     assert any("write-ahead" in place for place in receipt.unreached)
     assert not traces(tmp_path / "lobby", image)
     until(lambda: not list(tmp_path.rglob("*.jpg")))
-    tables = sql(database, "SELECT tablename FROM pg_tables WHERE schemaname = 'flashbulb'")
-    rows = str([sql(database, f"SELECT * FROM flashbulb.{table}") for (table,) in tables])
+    rows = rows_of(database)
     assert "zanzibar" not in rows and scene.id not in rows and ("'ada'" in rows) != whole
     assert len(upstairs.scenes("bo")) == 1
 

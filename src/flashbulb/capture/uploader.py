@@ -13,7 +13,14 @@ from flashbulb.errors import ErasedError, FlashbulbError, StoreAwayError
 from flashbulb.people.roster import as_moment
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Scene
-from flashbulb.store.base import DECISION_LOG, VISIT_LOG, Record, Store, is_words_alone
+from flashbulb.store.base import (
+    CORRECTED_AT,
+    DECISION_LOG,
+    VISIT_LOG,
+    Record,
+    Store,
+    is_words_alone,
+)
 from flashbulb.store.copying import add_entries, copy_scene
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.spool import SPOOLED_AT, Spool
@@ -104,7 +111,9 @@ class SpoolUploader:
                         spool.image(scene.person, scene.id),
                         spool.vector(scene.person, scene.id),
                     )
-                    new_id = copy_scene(self.store, heir, scene.id, record, *parts)[0]
+                    new_id, new = copy_scene(self.store, heir, scene.id, record, *parts)
+                    if not new and CORRECTED_AT in record:  # its commit had gone through
+                        self.store.put_scene(heir, new_id, record)
         spool.remove_scene(scene.person, scene.id)
         if heir and new_id and self.backlog.resumed and (stored := self.scenes.one(heir, new_id)):
             self.backlog.add(stored)

@@ -47,6 +47,7 @@ class _Commands(click.Group):
         turns.hear,
         turns.say,
         scenes.keep,
+        scenes.correct,
         scenes.recall,
         scenes.scenes,
         scenes.why,

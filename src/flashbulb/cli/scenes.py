@@ -1,4 +1,4 @@
-"""`flashbulb keep`, `recall`, `scenes` and `why`: one person's memories."""
+"""`flashbulb keep`, `correct`, `recall`, `scenes` and `why`: one person's memories."""
 
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,21 @@ def keep(
 
 @click.command()
 @click.argument("person")
+@click.argument("scene")
+@click.argument("text")
+@options.common_options
+def correct(person: str, scene: str, text: str, as_json: bool, **settings: Any) -> None:
+    """Replace the misheard words of one SCENE of PERSON by TEXT, and erase the old ones."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        corrected = memory.correct(person, scene, text)
+    if as_json:
+        say_json(corrected)
+    else:
+        say_scene(corrected, memory.config.zone)
+
+
+@click.command()
+@click.argument("person")
 @click.argument("question", required=False)
 @click.option("--photo", metavar="FILE", type=Path, help="Ask with a photo, in place of QUESTION.")
 @click.option(
@@ -106,7 +121,7 @@ def recall(
 def scenes(person: str, as_json: bool, **settings: Any) -> None:
     """List the scenes of PERSON, oldest first."""
     with SelectiveMemory(captions=False, **settings) as memory:
-        withdrawn = memory.terms(person).consent == "withdrawn"
+        withdrawn = memory.terms(person).withdrawn
         found = [] if withdrawn else memory.scenes(person)
         if withdrawn:
             note("They have withdrawn consent. `flashbulb export` still gives their scenes.")

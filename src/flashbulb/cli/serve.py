@@ -57,7 +57,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
 
 @click.command()
 @click.option("--person", metavar="ID", help="Confine every tool to this person.")
-@click.option("--allow-forget", is_flag=True, help="Offer the tools that erase.")
+@click.option("--allow-forget", is_flag=True, help="Offer the tools that erase and correct.")
 @options.camera_option
 @options.preset_option
 @options.no_captions_option

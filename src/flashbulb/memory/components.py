@@ -28,6 +28,7 @@ from flashbulb.people.gallery import Gallery
 from flashbulb.people.roster import Roster
 from flashbulb.people.tracking import Tracker
 from flashbulb.privacy.archive import Exporter
+from flashbulb.privacy.correction import Corrector
 from flashbulb.privacy.erasure import Eraser
 from flashbulb.privacy.modes import remember_modes, with_modes
 from flashbulb.privacy.permissions import Permissions
@@ -74,6 +75,7 @@ class Components:
         self.retention = Retention(config, store, scenes, samples, permissions, search.prune)
         self.backlog = backlog = Backlog(store, scenes, models, events, permissions)
         self.failover = Failover(store, scenes, spool)
+        self.corrector = Corrector(store, self.failover, scenes, permissions, search.prune)
         self._build_capture(policy, live=live)
         events.subscribe(self.retention.hear)
         self.eraser.finish_interrupted()

@@ -1,4 +1,4 @@
-"""The calls of `SelectiveMemory` for consent, erasure, retention and export."""
+"""The calls of `SelectiveMemory` for consent, erasure, correction, retention and export."""
 
 import os
 from collections.abc import Iterable
@@ -8,12 +8,13 @@ from typing import IO
 
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.snapshots import snapshot
+from flashbulb.errors import ConfigError, InputError
 from flashbulb.ids import person_id, scene_ids
 from flashbulb.memory.components import Components
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.privacy.archive import Importer
 from flashbulb.privacy.permissions import MEMORY_OFF
-from flashbulb.records import Consent, Dropped, Pixels, Receipt, Screening, Terms, Transfer
+from flashbulb.records import Consent, Dropped, Pixels, Receipt, Scene, Screening, Terms, Transfer
 from flashbulb.store.lookup import pinned
 from flashbulb.text import tidy
 from flashbulb.times import span, to_utc
@@ -50,6 +51,23 @@ class PrivacyCalls:
         return self._parts.erased(
             parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run)
         )
+
+    def correct(self, person: str, scene_id: str, utterance: str) -> Scene:
+        """Replace a scene's misheard words, and erase the old ones. Its id, time and picture stay.
+
+        As with `keep`, it needs their consent, and the words are stored as they are given.
+        """
+        parts, person = self._parts, person_id(person)
+        if not (words := tidy(utterance, "utterance")):
+            raise InputError("The utterance is empty. Pass what was said, or use forget_scenes.")
+        if not parts.config.selective_memory.enabled:
+            raise ConfigError(f"Nothing was corrected: {MEMORY_OFF}. Turn it on to store words.")
+        parts.check_open()
+        parts.deliver()  # it may be in the spool
+        parts.log_visits()
+        scene = parts.corrector.correct(person, scene_id, words)
+        parts.pipeline.review(person)
+        return scene
 
     def terms(self, person: str) -> Terms:
         """Their `consent` and their `condition`, and whether they are `erased`."""

@@ -3,18 +3,22 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from flashbulb.privacy.extent import Extent
+from flashbulb.privacy.extent import Extent, Spans
 from flashbulb.records import Scene
 from flashbulb.stems import stems
 from flashbulb.store.base import SOULS, Record, Store
 from flashbulb.store.codecs import as_record
+from flashbulb.text import words
 
 TURN, DRAWN_ON = "turn", "recalled"
 """Keys of a memory's metadata: its turn's time in milliseconds, and the scenes then recalled."""
+REWORDED = "reworded"
+"""The key that marks a reminder whose words were corrected since it was set."""
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\d{3,}")
 
@@ -35,35 +39,31 @@ class Traces:
         self._rest = rest
         self._aged = aged
 
-    def among(self, memories: Sequence[Mapping[str, Any]]) -> list[bool]:
-        """For each memory in order, whether it goes. What they said takes its reply along."""
-        turns, turn = [], None
-        for memory in memories:
-            metadata = memory.get("metadata") or {}
-            turn = metadata.get(TURN, metadata.get("timestamp", turn))  # older replies have none
-            turns.append(turn if isinstance(turn, int) else None)
+    def left(self, memories: Sequence[Record]) -> list[Record | None]:
+        """Each memory in order, or None if it goes. What they said takes its reply along."""
+        turns = _turns(memories)
         quoting = [self._quotes(str(memory.get("content", ""))) for memory in memories]
         spoken = (m.get("role") == "user" and not m.get("region") for m in memories)
         whole = {t for t, one, said in zip(turns, quoting, spoken, strict=True) if one and said}
+        whole.discard(None)
         return [
-            quotes or (turn is not None and turn in whole) or self._came_from(memory, turn)
+            None if quotes or turn in whole or self._came_from(memory, turn) else memory
             for memory, turn, quotes in zip(memories, turns, quoting, strict=True)
         ]
 
     def scrubbed(self, record: Record) -> Record | None:
         """A soul's record without what goes. None if it is a reminder that goes whole."""
         if "perception" in record:
-            said = json.dumps(
-                [record["perception"].get("content"), record.get("params")], ensure_ascii=False
-            )
-            turn = record["perception"].get("_metadata", {}).get(TURN)
-            goes = self._quotes(said) or self._came_from({}, turn)
-            return None if goes and not self._aged else record
+            return self._reminder(record, record["perception"].get("_metadata", {}).get(TURN))
         if isinstance(aside := record.get("memories"), list):
-            goes_each = zip(aside, self.among(aside), strict=True)
-            return {"memories": [memory for memory, goes in goes_each if not goes]}
-        places = zip(record.items(), self.among([*record.values()]), strict=True)
-        return {place: {} if goes else memory for (place, memory), goes in places}
+            return {"memories": [*filter(None, self.left(aside))]}
+        places = zip(record, self.left([*record.values()]), strict=True)
+        return {place: memory or {} for place, memory in places}
+
+    def _reminder(self, record: Record, turn: int | None) -> Record | None:
+        said = [record["perception"].get("content"), record.get("params")]
+        goes = self._quotes(json.dumps(said, ensure_ascii=False)) or self._came_from({}, turn)
+        return None if goes and not self._aged else record
 
     def _came_from(self, memory: Mapping[str, Any], turn: int | None) -> bool:
         metadata = memory.get("metadata") or {}
@@ -95,6 +95,73 @@ class Traces:
                 rare = {stem for stem in names if len(stem) > 3 or len(own) > 3} - known
                 prints.append((set(own), rare, set(pairwise(own)) - known_pairs))
         return prints
+
+
+class Misheard(Traces):
+    """What came from a corrected scene gets its new words. What repeats a wrong one goes."""
+
+    def __init__(self, old: Scene, new: Scene, scenes: Sequence[Scene]) -> None:
+        extent = Extent(frozenset([old.id]), Spans([(old.at.timestamp(),) * 2]))
+        rest = [new, *(scene for scene in scenes if scene.id != old.id)]
+        super().__init__(extent, [replace(old, description=None)], rest)
+        self._old, self._new = old.utterance or "", new.utterance or ""
+        self._wrong = {*words(self._old)} - {*words(self._new)}
+
+    def left(self, memories: Sequence[Record]) -> list[Record | None]:
+        left: list[Record | None] = []
+        for memory, turn in zip(memories, _turns(memories), strict=True):
+            said = memory.get("content", "")
+            new = self._reworded([said], own=self._came_from(memory, turn))
+            left.append(None if new is None else memory | {"content": new[0]} if said else memory)
+        return left
+
+    def logged(self, entry: Record) -> Record:
+        """An entry of the log of questions. A soul asks with the words that it heard."""
+        new = self._reworded([entry.get("question")], own=self._extent.tells_of(entry))
+        return entry | {"question": new and new[0]}
+
+    def _reminder(self, record: Record, turn: int | None) -> Record | None:
+        said = [record["perception"].get("content"), record.get("params")]
+        new = self._reworded(said, own=self._came_from({}, turn))
+        if new is None or new == said:
+            return None if new is None else record
+        perception = record["perception"] | {"content": new[0]}
+        return record | {"perception": perception, "params": new[1], REWORDED: True}
+
+    def _reworded(self, said: list[Any], *, own: bool) -> list[Any] | None:
+        """The same words in another turn are not this one's, so only its `own` are replaced."""
+        rest = " ".join(_texts(self._replaced(said, " ") if own else said))
+        if not self._wrong.isdisjoint(words(rest)) and (own or self._quotes(rest)):
+            return None
+        return [*self._replaced(said, self._new)] if own else said
+
+    def _replaced(self, value: Any, by: str) -> Any:
+        if isinstance(value, Mapping):
+            return {key: self._replaced(one, by) for key, one in value.items()}
+        if isinstance(value, list):
+            return [self._replaced(one, by) for one in value]
+        if not (isinstance(value, str) and self._old):
+            return value
+        # The new words may hold the old, and must not grow when a correction is repeated.
+        grown = [self._new] if self._old in self._new else []
+        either = "|".join(map(re.escape, [*grown, self._old]))
+        return re.sub(rf"(?<!\w)(?:{either})(?!\w)", lambda match: by, value)
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, Mapping | list):
+        parts = value.values() if isinstance(value, Mapping) else value
+        return [text for part in parts for text in _texts(part)]
+    return [] if value is None else [str(value)]
+
+
+def _turns(memories: Iterable[Record]) -> list[int | None]:
+    turns, turn = [], None
+    for memory in memories:
+        metadata = memory.get("metadata") or {}
+        turn = metadata.get(TURN, metadata.get("timestamp", turn))  # older replies have none
+        turns.append(turn if isinstance(turn, int) else None)
+    return turns
 
 
 def scrub(store: Store, person: str, traces: Traces, *, dry_run: bool = False) -> bool:

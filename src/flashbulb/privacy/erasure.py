@@ -174,12 +174,7 @@ class Eraser:
         for scene_id in extent.ids:
             store.remove_scene(person, scene_id)
             store.remove_blob(person, f"{PINS}/{scene_id}")
-        for stray in store.strays(person):
-            if stray.startswith(DRAFT):
-                store.set_aside(person, stray)
-        for name in store.blobs(person, ASIDE):
-            if set_aside_id(name) in (DRAFT, *extent.ids):
-                store.remove_blob(person, name)
+        remove_leftovers(store, person, extent.ids)
         self._prune_index(person)
         for name in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG):
             # Written anew even if nothing is dropped, since a torn line is not among the entries.
@@ -270,6 +265,16 @@ class Eraser:
             else sum(name.startswith(FOREIGN) for name in blobs),
             unreached=(*_UNREACHED, *store.unreached()),
         )
+
+
+def remove_leftovers(store: Store, person: str, ids: Collection[str]) -> None:
+    """The set-aside files of these scenes, and every draft, since one could be of any scene."""
+    for stray in store.strays(person):
+        if stray.startswith(DRAFT):
+            store.set_aside(person, stray)
+    for name in store.blobs(person, ASIDE):
+        if set_aside_id(name) in (DRAFT, *ids):
+            store.remove_blob(person, name)
 
 
 def _moved(entry: Record, old_id: str, new_id: str) -> Record | None:

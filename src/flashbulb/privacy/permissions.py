@@ -66,10 +66,10 @@ class Permissions(TermsRecord):
             raise ConsentError(f"No scene of {person!r} is moved: {bar}. It can still be erased.")
 
     def check_import(self, person: str, archived: bytes | None) -> None:
-        here = self.terms(person).consent
-        if here == "withdrawn" and read_terms(archived).consent != here:
+        here, there = self.terms(person), read_terms(archived)
+        if here.withdrawn and not there.withdrawn:
             raise InputError("they have withdrawn their consent in this store")
-        if self._opt_in and not (here or read_terms(archived).consent):
+        if self._opt_in and not (here.consent or there.consent):
             raise InputError("they have not given consent, and privacy.opt_in is set")
 
     def waits(self, person: str) -> bool:
@@ -104,7 +104,7 @@ class Permissions(TermsRecord):
 
     def lacks_consent(self, terms: Terms) -> bool:
         """Whether they have withdrawn it, or never gave it where that is needed."""
-        return terms.consent == "withdrawn" or (terms.consent is None and bool(self._opt_in))
+        return terms.withdrawn or (terms.consent is None and bool(self._opt_in))
 
     def logs(self, terms: Terms) -> bool:
         """Those with memory off are logged too: they are half of a study's comparison."""
@@ -132,4 +132,4 @@ class Permissions(TermsRecord):
 
 
 def _is_out(terms: Terms) -> bool:
-    return terms.erased or terms.consent == "withdrawn"
+    return terms.erased or terms.withdrawn

@@ -139,6 +139,10 @@ class Tools:
         visits = self._memory.visits(person, since=since, until=until)[::-1]
         return _json({"total": len(visits), "visits": visits[:limit]})
 
+    def correct(self, person: Person, scene_id: str, utterance: str) -> str:
+        """Replace a moment's misheard words, for good. For what has changed since, use `hear`."""
+        return _json(Scene.of(self._memory.correct(person, scene_id, utterance)))
+
     def forget_scenes(self, person: Person, ids: list[str]) -> str:
         """Erase these moments for good. Do so only when the person asks for it."""
         return _json(self._memory.forget_scenes(person, ids))
@@ -190,7 +194,7 @@ def mcp_server(
     if person is None:
         offered[tools.list_people] = _READS
     if may_erase:
-        offered |= {tools.forget_scenes: _ERASES, tools.forget_person: _ERASES}
+        offered |= dict.fromkeys((tools.correct, tools.forget_scenes, tools.forget_person), _ERASES)
     for tool, hints in offered.items():
         known = memory if tool in (tools.list_scenes, tools.list_visits) else None
         server.add_tool(_offered(tool, person, known), annotations=hints, structured_output=False)

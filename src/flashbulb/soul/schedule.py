@@ -3,10 +3,11 @@
 import json
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from flashbulb.errors import SoulError
+from flashbulb.privacy.conversations import REWORDED
 from flashbulb.soul.database import Database
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Params, Process, name_of
@@ -61,14 +62,19 @@ class Schedule:
         with self._lock:
             return sorted(self._events.values(), key=lambda event: event.when)
 
-    def holds(self, event: ScheduledEvent) -> bool:
-        """False once it is cancelled, or is erased, or its person has withdrawn."""
+    def current(self, event: ScheduledEvent) -> ScheduledEvent | None:
+        """With any correction. None if it is cancelled or erased, or its person has withdrawn."""
         if event.id not in self._events:
-            return False
+            return None
         person = event.perception.person
         if not (self._storage and person):
-            return True
-        return self._storage.holds_reminder(person, self._name(event))
+            return event
+        if not (record := self._storage.reminder(person, self._name(event))):
+            return None
+        if REWORDED not in record:
+            return event
+        said = replace(event.perception, content=record["perception"]["content"])
+        return replace(event, perception=said, params=record["params"])
 
     def add(self, event: ScheduledEvent) -> None:
         record: Record = {

@@ -197,8 +197,10 @@ class Soul:
         if mind.expired:
             raise SoulError(f"{self.name} expired before this perception's turn.")
         try:
-            if event is None or mind.schedule.holds(event):
-                await self._turns.take(arrival)
+            if event is None:
+                await self._turns.take(arrival.perception)
+            elif due := mind.schedule.current(event):
+                await self._turns.take(due.perception, due)
         finally:
             task = asyncio.current_task()
             if event and task and not task.cancelling():

@@ -39,7 +39,8 @@ class Storage(Protocol):
     def put_reminder(self, name: str, record: Record) -> Record | None:
         """Gives what the state file is to hold of it."""
 
-    def holds_reminder(self, person: str, name: str) -> bool: ...
+    def reminder(self, person: str, name: str) -> Record | None:
+        """As it is now. None if it is erased, or its person has withdrawn."""
 
     def follow(self, person: str) -> None: ...
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from flashbulb.errors import SoulError
 from flashbulb.soul.cells import PROCESSOR
 from flashbulb.soul.events import SoulEvent
-from flashbulb.soul.inbox import Arrival
 from flashbulb.soul.mind import Mind
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Course, Outcome, Process, Processor, name_of, read_outcome
+from flashbulb.soul.schedule import ScheduledEvent
 from flashbulb.soul.step import Step, Turn
 from flashbulb.soul.values import thawed
 from flashbulb.soul.working_memory import WorkingMemory, with_new_edited
@@ -32,11 +32,11 @@ class Turns:
         self.lock = asyncio.Lock()
         """Held for a whole turn. A subprocess needs it to commit, so neither undoes the other."""
 
-    async def take(self, arrival: Arrival) -> None:
+    async def take(self, perception: Perception, event: ScheduledEvent | None = None) -> None:
         mind = self._mind
         async with self.lock:
             try:
-                await self._take(arrival)
+                await self._take(perception, event)
             finally:
                 mind.cells.keep_only(mind.course.scope)
 
@@ -59,9 +59,9 @@ class Turns:
             SoulEvent("error", str(error), error=error, perception=perception)
         )
 
-    async def _take(self, arrival: Arrival) -> None:
-        mind, event = self._mind, arrival.event
-        turn = Turn(mind, arrival.perception, arrival.perception.person, event)
+    async def _take(self, perception: Perception, event: ScheduledEvent | None) -> None:
+        mind = self._mind
+        turn = Turn(mind, perception, perception.person, event)
         await self._screen(turn)
         course = mind.course
         guest = None

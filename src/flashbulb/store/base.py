@@ -23,6 +23,9 @@ FOREIGN = "foreign/"
 WRITER = "flashbulb"
 """Marks our scenes, as their `written_by`. Other programs' records are never rewritten."""
 
+CORRECTED_AT = "corrected_at"
+"""Marks the record of a scene whose words were replaced."""
+
 LOGS = "decisions", "expressions", "recalls", "consent", "visits"
 DECISION_LOG, EXPRESSION_LOG, RECALL_LOG, CONSENT_LOG, VISIT_LOG = LOGS
 ASIDE, FACES, INDEX, PINS, SOULS = "aside", "faces", "index", "pins", "souls"

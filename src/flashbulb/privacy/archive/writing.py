@@ -118,7 +118,7 @@ class Exporter:
         if self._tables_only and self._permissions.lacks_consent(terms):
             log.warning("%s is left out: their consent is withdrawn, or was never given.", person)
             return
-        if terms.consent == "withdrawn" and not asked_for:
+        if terms.withdrawn and not asked_for:
             log.warning("%s has withdrawn, but is in this archive until they are erased.", person)
         profile, scenes = store.profile(person), self._scenes.all(person)
         self._put_theirs(person, layout.PROFILE, json.dumps(profile, indent=2).encode())

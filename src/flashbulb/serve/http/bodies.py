@@ -67,6 +67,10 @@ class NewCondition(_Asked):
     condition: Literal[CONDITIONS] | None  # type: ignore[valid-type]
 
 
+class Correction(_Asked):
+    utterance: Words = Field(pattern=r"\S")
+
+
 class Destination(_Asked):
     to: PersonId
 

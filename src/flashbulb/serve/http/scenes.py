@@ -9,6 +9,7 @@ from flashbulb.errors import InputError
 from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.selection.replay import present_threshold, replay, setting_for
 from flashbulb.serve.http.bodies import (
+    Correction,
     Destination,
     Forgetting,
     Name,
@@ -44,7 +45,7 @@ def scenes(
     order: Order = "oldest",
     has_picture: bool | None = None,
 ) -> list[Scene]:
-    held = [] if _has_withdrawn(site, person) else site.memory.scenes(person)
+    held = [] if site.memory.terms(person).withdrawn else site.memory.scenes(person)
     found = [s for s in held if has_picture in (None, s.has_picture)]
     pins = site.memory.pinned(person)
     shown = page(found if order == "oldest" else found[::-1])
@@ -77,6 +78,13 @@ def keep(
 def scene(site: Here, person: KnownPerson, scene_id: SceneId) -> Scene:
     with blaming("scene_id"):
         return _shown(site, site.memory.scene(person, scene_id))
+
+
+@router.patch("/scenes/{scene_id}")
+def correct(site: Here, person: KnownPerson, scene_id: SceneId, body: Correction) -> Scene:
+    """Replace its misheard words. The old ones are erased."""
+    with blaming("scene_id"):
+        return _shown(site, site.memory.correct(person, scene_id, body.utterance))
 
 
 @router.get("/scenes/{scene_id}/image", response_class=Jpeg)
@@ -202,12 +210,8 @@ def _pin(site: Site, person: str, scene_id: str, on: bool) -> Scene:
         return _shown(site, site.memory.scene(person, scene_id))
 
 
-def _has_withdrawn(site: Site, person: str) -> bool:
-    return site.memory.terms(person).consent == "withdrawn"
-
-
 def _check_consent(site: Site, person: str) -> None:
-    if _has_withdrawn(site, person):
+    if site.memory.terms(person).withdrawn:
         raise Refusal(409, "They have withdrawn consent. Their export still holds this.", "id")
 
 

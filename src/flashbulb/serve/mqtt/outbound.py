@@ -96,7 +96,7 @@ class Announcements:
             return
         except StoreAwayError:  # it is in the spool
             pass
-        if self._memory.terms(scene.person).consent == "withdrawn":
+        if self._memory.terms(scene.person).withdrawn:
             return
         message = {
             "user_id": scene.person,

@@ -31,9 +31,9 @@ class Discretion:
         self._secrets: dict[str | None, set[str]] = defaultdict(set)
         self._may_hold_refused = False  # so that most turns need not read all of working memory
 
-    def screen(self, turn: Turn) -> WorkingMemory:
+    def screen(self, turn: Turn, held: WorkingMemory) -> WorkingMemory:
         """Note on the turn what it asks. Gives working memory without what was taken back."""
-        said, held = turn.perception, turn.mind.working_memory
+        said = turn.perception
         if not is_speech(said):
             self._secrets[said.person].update(secrets_in(said.content))
             return held if said.is_frame else self._without(held, None)

@@ -102,7 +102,7 @@ async def turn_to(working_memory: WorkingMemory, person: str | None) -> WorkingM
         for other in working_memory.people - {person}:
             storage.set_aside(other or "", folder, rest)
         rest = rest.filter(lambda m: m.person in (None, person) and STRANGER not in m.metadata)
-        if person and person not in rest.people and not storage.has_withdrawn(person):
+        if person and person not in rest.people and not storage.memory.terms(person).withdrawn:
             turn.after_commit.append(lambda: storage.remove(person, f"{folder}/{ASIDE}"))
             rest += storage.aside(person, folder)
         return rest

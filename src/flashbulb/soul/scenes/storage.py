@@ -2,42 +2,25 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import replace
 
-from flashbulb.errors import ConfigError, ErasedError, NotFoundError
+from flashbulb.errors import ConfigError, ErasedError, NotFoundError, StoreAwayError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.privacy.conversations import Traces
-from flashbulb.privacy.erased import Erased
-from flashbulb.privacy.extent import Extent
 from flashbulb.recall.messages import picture_part
-from flashbulb.records import Scene
 from flashbulb.soul.memory import Memory
-from flashbulb.soul.perception import new_id
 from flashbulb.soul.scenes.discretion import OFF_RECORD, RECALLED, STRANGER, Discretion
+from flashbulb.soul.scenes.erasures import Erasures
 from flashbulb.soul.state import Record
 from flashbulb.soul.step import Turn
 from flashbulb.soul.working_memory import WorkingMemory
-from flashbulb.store.base import SOULS
 from flashbulb.store.codecs import as_record
 
 log = logging.getLogger(__name__)
 
 ASIDE = "aside"
-
-# A random mark in each person's part. Erasure takes it along, even if the id comes back later.
-_MARK = f"{SOULS}/mark"
-
-
-@dataclass(frozen=True)
-class _Known:
-    """How a person's part stood when the soul last looked."""
-
-    mark: bytes
-    terms_mark: str
-    scenes: Sequence[Scene]
 
 
 class PersonStorage:
@@ -51,13 +34,13 @@ class PersonStorage:
         self._store = memory.store
         self._durable = durable
         self._in_memory: dict[str, dict[str, Record]] = {}
-        self._known: dict[str, _Known] = {}
+        self._erasures = Erasures(memory)
         self._discretion = Discretion(memory)
         self.claim = self._discretion.claim
         self.claim_reminder = self._discretion.claim_reminder
 
     def put(self, person: str, name: str, record: Record, *, off_record: bool = False) -> None:
-        if self._erased(person):
+        if self._erasures.is_erased(person):
             return
         barred = self.memory.why_not_stored(person) and not self._store.profile(person)
         if off_record or barred or not self._durable:
@@ -66,11 +49,11 @@ class PersonStorage:
             return
         self._in_memory.get(person, {}).pop(name, None)
         with suppress(ErasedError), self._store.lock(person):
-            if person not in self._known:
+            if person not in self._erasures.people:
                 self._store.admit(person)
                 self.follow(person)
-            traces = self._traces(person)  # of an erasure during this very turn
-            if not self._erased(person) and (rest := traces.scrubbed(record) if traces else record):
+            rest = _left_of(record, self._erasures.traces(person))  # erased in this very turn
+            if rest and not self._erasures.is_erased(person):
                 self._store.put_blob(person, name, json.dumps(rest).encode())
 
     def put_reminder(self, name: str, record: Record) -> Record | None:
@@ -83,14 +66,12 @@ class PersonStorage:
             self.put(person, name, record, off_record=off_record)
         return None if person or off_record else record
 
-    def holds_reminder(self, person: str, name: str) -> bool:
-        record, traces = self.get(person, name), self._traces(person)
-        if not record or (
-            traces and name in self._in_memory.get(person, {}) and not traces.scrubbed(record)
-        ):
-            return False
-        asked_since = OFF_RECORD in record["perception"].get("_metadata", {})
-        return asked_since or not self.has_withdrawn(person)
+    def reminder(self, person: str, name: str) -> Record | None:
+        record = self.get(person, name)
+        if name in self._in_memory.get(person, {}):
+            record = _left_of(record, self._erasures.traces(person))
+        asked_since = record and OFF_RECORD in record["perception"].get("_metadata", {})
+        return record if asked_since or not self.memory.terms(person).withdrawn else None
 
     def set_aside(self, person: str, folder: str, memories: Iterable[Memory]) -> None:
         """It joins what is there, which was not brought back if they had withdrawn."""
@@ -101,14 +82,12 @@ class PersonStorage:
         self.put(person, name, {"memories": [*by_id.values()]})
 
     def aside(self, person: str, folder: str) -> list[Memory]:
-        records = (self.get(person, f"{folder}/{ASIDE}") or {}).get("memories", ())
+        held = _left_of(self.get(person, f"{folder}/{ASIDE}"), self._erasures.traces(person))
+        records = (held or {}).get("memories", ())
         return [memory for record in records if (memory := self.unpack(person, record))]
 
-    def has_withdrawn(self, person: str) -> bool:
-        return self.memory.terms(person).consent == "withdrawn"
-
     def get(self, person: str, name: str) -> Record | None:
-        if self._erased(person):
+        if self._erasures.is_erased(person):
             return None
         if name in (held := self._in_memory.get(person, {})) or not self._durable:
             return held.get(name)
@@ -157,63 +136,87 @@ class PersonStorage:
     def screen(self, turn: Turn) -> WorkingMemory:
         if self.memory.config.retention.max_age_days is not None:
             self.memory.start()  # for retention: a soul may write and never store a scene
-        return self.allowed(self._discretion.screen(turn), turn.mind.folder)
+        held, folder = turn.mind.working_memory, turn.mind.folder
+        if not turn.perception.is_frame:
+            self._review_absent(held)
+            return self._discretion.screen(turn, self.allowed(held, folder))
+        with suppress(StoreAwayError), self._store.hurried():  # frames go on, to the spool
+            held = self.allowed(held, folder)
+        return self._discretion.screen(turn, held)
 
     def allowed(self, working_memory: WorkingMemory, folder: str) -> WorkingMemory:
-        gone: set[str] = set()
-        for person in {*self._known, *filter(None, working_memory.people)}:
-            here = person in working_memory.people
-            if self._erased(person):
-                del self._known[person]
-                self._in_memory.pop(person, None)
-                self._discretion.forget(person)
-                gone |= {memory.id for memory in working_memory if memory.person == person}
-            elif traces := self._traces(person):
-                theirs = [memory for memory in working_memory if memory.person == person]
-                among = traces.among([vars(m) | {"content": m.text} for m in theirs])
-                gone |= {memory.id for memory in compress(theirs, among)}
-                held = {n: traces.scrubbed(r) for n, r in self._in_memory.get(person, {}).items()}
-                self._in_memory[person] = {name: record for name, record in held.items() if record}
-                del self._known[person]
-                self.follow(person)
-            elif person not in self._known:
-                self.follow(person)
-            if here and self.has_withdrawn(person):
-                theirs = [m for m in working_memory if m.person == person and m.id not in gone]
-                if earlier := [m for m in theirs if OFF_RECORD not in m.metadata]:
-                    self.set_aside(person, folder, [m for m in earlier if m.region != RECALLED])
-                    gone |= {memory.id for memory in earlier}
-        gone |= {
+        for person in filter(None, working_memory.people):
+            working_memory = self._without_erased(person, working_memory)
+            if self.memory.terms(person).withdrawn:
+                working_memory = self._without_withdrawn(person, working_memory, folder)
+        return self._without_lost_scenes(working_memory)
+
+    def follow(self, person: str) -> None:
+        self._erasures.follow(person)
+
+    def _review_absent(self, working_memory: WorkingMemory) -> None:
+        """Of whoever is not in it, erasure reaches the store by itself, but not `_in_memory`."""
+        for person in self._erasures.people - working_memory.people:
+            if self._in_memory.get(person):
+                self._without_erased(person, working_memory)
+            else:
+                self._let_go(person)
+
+    def _without_erased(self, person: str, working_memory: WorkingMemory) -> WorkingMemory:
+        if self._erasures.is_erased(person):
+            self._let_go(person)
+            return _edited(
+                working_memory, {m.id: None for m in working_memory if m.person == person}
+            )
+        if found := self._erasures.traces(person):
+            for traces in found:
+                working_memory = _scrubbed(working_memory, person, traces)
+            held = {n: _left_of(r, found) for n, r in self._in_memory.get(person, {}).items()}
+            self._in_memory[person] = {name: record for name, record in held.items() if record}
+        if found or person not in self._erasures.people:
+            self._erasures.begin(person)
+        return working_memory
+
+    def _without_withdrawn(self, person: str, held: WorkingMemory, folder: str) -> WorkingMemory:
+        """What they have said since is never saved, and stays for the conversation's sake."""
+        earlier = [m for m in held if m.person == person and OFF_RECORD not in m.metadata]
+        if earlier:
+            self.set_aside(person, folder, [m for m in earlier if m.region != RECALLED])
+        return _edited(held, {memory.id: None for memory in earlier})
+
+    def _without_lost_scenes(self, working_memory: WorkingMemory) -> WorkingMemory:
+        """Retention, and other programs, remove scenes without an erasure."""
+        lost = (
             memory.id
             for memory in working_memory.with_only_regions(RECALLED)
             if memory.person
             and "scene_id" in memory.metadata
             and self._store.record(memory.person, str(memory.metadata["scene_id"])) is None
-        }
-        return working_memory.filter(lambda m: m.id not in gone) if gone else working_memory
+        )
+        return _edited(working_memory, dict.fromkeys(lost))
 
-    def follow(self, person: str) -> None:
-        """From now on, notice if they are erased, or any of the scenes that they have now."""
-        known = self._known.get(person)
-        if not (known or self._store.profile(person)):
-            return
-        with suppress(ErasedError), self._store.lock(person):
-            if (mark := known.mark if known else self._store.blob(person, _MARK)) is None:
-                self._store.put_blob(person, _MARK, mark := new_id().encode())
-            terms_mark = self.memory.terms(person).mark
-            if not known or known.terms_mark == terms_mark:
-                self._known[person] = _Known(mark, terms_mark, self.memory.scenes(person))
+    def _let_go(self, person: str) -> None:
+        self._erasures.end(person)
+        self._in_memory.pop(person, None)
+        self._discretion.forget(person)
 
-    def _traces(self, person: str) -> Traces | None:
-        """Of what has been erased since the soul last looked."""
-        known = self._known.get(person)
-        if known is None or known.terms_mark == self.memory.terms(person).mark:
-            return None
-        spans = Erased.of(self._store, person).since(known.terms_mark)
-        rest = self.memory.scenes(person)
-        ids = frozenset(s.id for s in known.scenes if spans.covers(s.at)) - {s.id for s in rest}
-        return Traces(Extent(ids, spans), [s for s in known.scenes if s.id in ids], rest)
 
-    def _erased(self, person: str) -> bool:
-        known = self._known.get(person)
-        return known is not None and self._store.blob(person, _MARK) != known.mark
+def _left_of(record: Record | None, found: Sequence[Traces]) -> Record | None:
+    for traces in found:
+        record = record and traces.scrubbed(record)
+    return record
+
+
+def _scrubbed(working_memory: WorkingMemory, person: str, traces: Traces) -> WorkingMemory:
+    theirs = [memory for memory in working_memory if memory.person == person]
+    left = traces.left([vars(memory) | {"content": memory.text} for memory in theirs])
+    texts = zip(theirs, (record["content"] if record else None for record in left), strict=True)
+    return _edited(working_memory, {memory.id: new for memory, new in texts if new != memory.text})
+
+
+def _edited(working_memory: WorkingMemory, texts: Mapping[str, str | None]) -> WorkingMemory:
+    """With these texts by id, and None for one that goes. With none, it is the same object."""
+    if not texts:
+        return working_memory
+    rest = working_memory.filter(lambda memory: texts.get(memory.id, "") is not None)
+    return rest.map(lambda m: replace(m, content=new) if (new := texts.get(m.id)) else m)
