@@ -26,7 +26,6 @@ NOW = datetime(2025, 4, 3, 14, 30, tzinfo=ZoneInfo("Europe/Zurich"))  # a Thursd
         ("Remember when we met the mayor?", "met the mayor"),
         ("Remember when we met Sarah at the park?", "met sarah at the park"),
         ("I'm sad today, do you remember I got the job?", "the job"),
-        ("my plans for next Friday", "my plans for next friday"),
         ("the Black Friday sale", "the black friday sale"),
         ("the jump of 2000 metres", "the jump of 2000 metres"),
         ("I may go to the march", "may go to the march"),

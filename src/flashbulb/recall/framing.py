@@ -3,6 +3,15 @@
 import re
 
 from flashbulb.stems import FUNCTION_WORDS, word_set
+from flashbulb.text import words
+
+# Any form of a verb of talking.
+TALK = (
+    r"(?:tell|say|talk|speak|chat|natter|mention|discuss|ask|show|gossip|babbl|rambl|rabbit|witter"
+    r"|waffl|blether|blather|yak|yap|chatter|prattl|jabber|dron|convers|shar|confid)"
+    r"(?:e|[pkt]?ed|[pkt]?ing|n)?|told|said|spoken?|(?:bring|bringing|brought) up"
+    r"|(?:go|going|went|bang|banging|banged|harping) on(?= (?:to \w+ )?about)|on(?= about)"
+)
 
 # They say that a memory is being asked for, and not what of.
 _CUES = word_set(
@@ -12,9 +21,7 @@ _CUES = word_set(
     "ask asked recommend recommended suggest suggested advise advised advice "
     "discuss discussed chatted spoke happen happened familiar noticed hey hi hello oh ok okay um "
     "uh please still ever maybe perhaps actually anyway quickly sorry yeah yes let's let try "
-    "trying need want earlier ago ages recently together possibly exactly there's "
-    "qu'on qu'as fait "
-    "souviens souvenez rappelles rappelez rappelle montré parlé dit fois jour"
+    "trying need want earlier ago ages recently together possibly exactly there's"
 )
 # They frame in "the day we" and "a photo of", and are the subject in "my wedding day".
 _EITHER = word_set(
@@ -25,22 +32,77 @@ _EITHER = word_set(
 _IDIOMS = re.compile(
     r"\b(?:rings? (?:a|any) bells?|(?:look|looked|looking|search|pointed) (?:at|for))\b"
     r"|^(?:hey|hi|hello|ok|okay) \w+, |^\w+, (?=(?:do|can|could|remember|what)\b)"
+    r"|^(?:(?:go on|come on|right|now|well|so)(?: then)?, )+|\b(?:so far|these days|nowadays)\b"
 )
-_FRAMING = FUNCTION_WORDS | _CUES | _EITHER
+# Some are English too ("son", "LA", "ton"), so they count only in a French question.
+_FRENCH = word_set(
+    "à au aux avec c'est ce cette dans de des du elle en est et il j'ai je l'ai la le les ma "
+    "mes moi mon ne nous ou où par pas pour qu'est quand que quel quelle qui quoi sa se ses son "
+    "sur t'ai t'en ta te tes toi ton tu un une vous qu'on qu'as qu'ai ai as avons fait s'est "
+    "fais faisons prévu "
+    "passé souviens souvenez rappelles rappelez rappelle montré parlé dit raconté fois jour"
+)
+_ENGLISH = (FUNCTION_WORDS - _FRENCH) | word_set(
+    "as where's who's when's whereabouts whats im ive u you've you'd we'd what've what'd whatever"
+)
+# They name no subject, though with one they are part of it: "my plans", "my plans for the shed".
+_GENERAL = word_set(
+    "happens happening happenings going gone go went done get getting gotten news new stuff "
+    "everything else all life lately latest far around bit bits little few couple two three four "
+    "five ten main big key interesting special important exciting nice notable particular much "
+    "conversation conversations topic topics subject subjects cover covered summary summarise "
+    "summarize sum recap rundown overview digest highlights catch fill give run through list "
+    "describe brief short words day days week weekend like spend spent facts fact details "
+    "learned learnt gathered picked heard hear noted record information info anyone myself "
+    "plan plans planned planning lined coming upcoming ahead booked scheduled arranged "
+    "organised organized pencilled diary calendar schedule agenda appointment appointments "
+    "engagements commitments event events busy free due supposed meant store horizon cards "
+    "forward next soon anywhere somewhere expect expecting future looks hold holds shall "
+    "i'll we'll we've there'll gonna love dear pet mate"
+)
+_TALKING = re.compile(rf"\b(?:{TALK})\b")
+_TALKING_ABOUT = re.compile(rf"\b(?=\w+ing |on )(?:{TALK})(?: on| away)?(?= about \w)")
+# Whatever verb stands here is one of talking, unless it is one of the few that are not.
+_ABOUT_NOTHING = re.compile(
+    r"\b(?:i|we|you) (?:\w+ )?(?!dream|worr|argu|read|writ|wrote|l[yi]|cr[yi]|laugh|complain|moan"
+    r"|car[ei]|fret|f[io]u?ght)\w+(?:ing|ed)?(?: (?:on|away))?(?: (?:to|with|at) (?:you|me))?"
+    r" about$"
+)
+_FRAMING = _CUES | _EITHER
+_SEEING = word_set("watched find brought held")
 _OWNING = word_set("my our his her their mon ma mes")
 _ARTICLES = word_set("a an the some") | _OWNING
-_ASKING = word_set("what what's where who why how which")
+_ASKING = word_set("what what's where where's whereabouts who who's when's why how which")
+
+
+def names_nothing(text: str, *, dated: bool = False) -> bool:
+    """Whether lower-case text has no subject. `dated` says that a time was taken out of it."""
+    text = text.strip(" ,")
+    if dated and not re.search(r"\b(?:was|were) \w+ (?:so )?\w+(?<!ing) about$", text):
+        text = _ABOUT_NOTHING.sub(" ", text)
+    spoken = words(_TALKING.sub(" ", _IDIOMS.sub(" ", text)))
+    empty = _grammar(spoken) | _CUES | _EITHER - _SEEING | _GENERAL
+    if {"where", "who"} & set(spoken) and {"go", "went", "going", "see", "saw"} & set(spoken):
+        return False  # "where did I go?" is about going somewhere
+    return all(word in empty or (word.isdigit() and len(word) == 1) for word in spoken)
+
+
+def _grammar(spoken: list[str]) -> frozenset[str]:
+    """The words that carry no subject, in the language of the question."""
+    french, english = (sum(word in known for word in spoken) for known in (_FRENCH, _ENGLISH))
+    return _ENGLISH | _FRENCH if french >= max(english, 1) + (english > 0) else _ENGLISH
 
 
 def unframed(text: str) -> tuple[str, str]:
     """The topic of lower-case text, and the same from its question word on, where it has one."""
     text = _IDIOMS.sub(" ", text)
+    text = _TALKING_ABOUT.sub("talking", text)
     tokens = list(re.finditer(r"\w+(?:'\w+)*", text))
     spoken = [token[0] for token in tokens]
-    start, end = 0, len(spoken)
-    while start < end and _opens(spoken, start):
+    start, end, grammar = 0, len(spoken), _grammar(spoken)
+    while start < end and _opens(spoken, start, grammar):
         start += 1
-    while end > start + 1 and _closes(spoken, end - 1):
+    while end > start + 1 and _closes(spoken, end - 1, grammar):
         end -= 1
     if start == end:
         return "", ""
@@ -56,19 +118,22 @@ def unframed(text: str) -> tuple[str, str]:
     return topic, text[tokens[asking[-1]].start() :].strip() if asking else topic
 
 
-def _opens(spoken: list[str], index: int) -> bool:
+def _opens(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
     word, following = spoken[index], next(iter(spoken[index + 1 :]), None)
-    if word in FUNCTION_WORDS or word not in _FRAMING or _owned(spoken, index):
-        return word in FUNCTION_WORDS
+    if word in grammar or word not in _FRAMING or _owned(spoken, index):
+        return word in grammar
     if word in _CUES or (following is None and word in ("time", "day", "moment")):
         return True
-    return following in _FRAMING and following not in ("in", "at", "on", "and", "for")
+    frames = following in _FRAMING or following in grammar
+    return frames and following not in ("in", "at", "on", "and", "for")
 
 
-def _closes(spoken: list[str], index: int) -> bool:
+def _closes(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
     word = spoken[index]
-    if word in FUNCTION_WORDS or word not in _FRAMING or _owned(spoken, index):
-        return word in FUNCTION_WORDS
+    if word in ("will", "can") and spoken[index - 1] in _ARTICLES:
+        return False
+    if word in grammar or word not in _FRAMING or _owned(spoken, index):
+        return word in grammar
     before = set(spoken[max(0, index - 3) : index])
     return word in _CUES or bool(before & word_set("i we you that it this does any"))
 

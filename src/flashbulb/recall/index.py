@@ -16,7 +16,7 @@ from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.recall.column import Column, fingerprint
-from flashbulb.recall.periods import find_period
+from flashbulb.recall.periods import told_periods
 from flashbulb.recall.replies import words_of
 from flashbulb.recall.word_index import WordIndex
 from flashbulb.records import AGENT, Scene, Vector
@@ -38,7 +38,6 @@ _FACTS = np.dtype(
         ("feeling", "U24"),
     ]
 )
-_TIME_WORD = re.compile(r"last|ago|yesterday|\d|day|hier|derni|il y a|this ")  # a quick first look
 
 
 def keys_of(scene: Scene, said: str | None) -> dict[str, str | None]:
@@ -178,8 +177,7 @@ class Index:
             return None
 
     def _told_of(self, scene: Scene) -> tuple[float, float]:
-        text = (scene.utterance or "")[:2000].casefold()
-        told = _TIME_WORD.search(text) and find_period(text, scene.at.astimezone(self._zone))
+        told = told_periods(scene.utterance or "", scene.at.astimezone(self._zone))
         return (told[0].start.timestamp(), told[0].end.timestamp()) if told else (np.nan, np.nan)
 
     def _facts_of(self, scene: Scene) -> tuple[Any, ...]:

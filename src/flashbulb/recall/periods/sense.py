@@ -1,0 +1,146 @@
+"""Whether words that could be a time are meant as one, going by the words on either side."""
+
+from typing import Literal
+
+from flashbulb.recall.periods.parts import Size
+from flashbulb.recall.periods.phrases import Time
+from flashbulb.recall.periods.tense import Clause, is_verb
+from flashbulb.recall.periods.words import Words
+from flashbulb.stems import FUNCTION_WORDS, word_set
+
+Sense = Literal["time", "either"]
+"""The second is for "the postcard from April", which may be from a niece."""
+
+_BOUNDING = word_set("since until before after by from between")
+_DURING = word_set("in during throughout around over come")
+PREPOSITIONS = _BOUNDING | _DURING | word_set("on at for to of towards toward within")
+_DETERMINERS = word_set(
+    "a an the my our your his their every each any most other per chaque tous les black cyber"
+)
+_ALSO_NAMES = word_set("april may june august jan march mar mars sep dec fall spring lent")
+_NOT_NOUNS = (
+    FUNCTION_WORDS
+    | PREPOSITIONS
+    | word_set(
+        "though although unless apparently anyway anyhow instead please next last ago back "
+        "already yet still only even maybe perhaps either ok okay right well love dear mind "
+        "everyone everybody nobody someone somebody everything nothing sharp off down near "
+        "without like together alone coming going"
+    )
+)
+
+
+def sense_of(
+    words: Words, index: int, first: Time, second: Time | None, lead: str, clause: Clause
+) -> Sense | None:
+    head, kinds = first.head, first.kinds | (second.kinds if second else set())
+    end = words.index((second or first).end)
+    before, opening, following = words.tag(index - 1), words.tag(index), words.word(end)
+    if "cardinal" in kinds and "month" not in kinds:
+        return None
+    if before in _DETERMINERS and head.kind not in ("day", "today", "distance", "figures"):
+        # "My last week at work" and "every Friday", but not "my 3 May appointment".
+        return "either" if "month" in kinds and kinds & {"cardinal", "ordinal"} else None
+    if head.shift:
+        is_modal = opening == "this" and words.word(end - 1) in ("may", "march", "fall", "spring")
+        return None if is_modal and (_is_noun(following) or following in _AFTER_MAY) else "time"
+    if head.kind in ("day", "today", "stretch") or (head.kind == "figures" and not head.weak):
+        return "time"
+    if head.kind == "distance":
+        return None if opening == "in" and _is_noun(following) and end - index < 4 else "time"
+    if clause.habitual and not head.fixed:
+        return None
+    if head.kind == "unit":  # "the end of the month"
+        return "time" if len(kinds) > 1 and following != "of" and "hours" not in kinds else None
+    if head.size >= Size.HOURS:
+        return _hour(first, opening, lead, following, clause)
+    is_range = second and (lead in ("between", "from", "after") or kinds == {"weekday"})
+    if is_range or len(kinds - {"hours", "clock"}) > 1:
+        is_modal = words.word(end - 1) == "may" and not lead and following in _AFTER_MAY
+        is_count = _is_noun(following) and following.endswith("s") and words.tag(end - 1).isdigit()
+        if kinds == {"weekday"} and clause.tense == "present" and not lead:
+            return None  # "I work Monday to Friday"
+        return None if is_modal or is_count else "time"
+    if len(kinds) > 1 and head.kind in ("weekday", "holiday"):  # "Friday night"
+        is_name = _is_noun(following) or words.word(end - 1) in ("lunch", "breakfast")
+        return None if is_name and lead != "on" and clause.tense != "future" else "time"
+    return _lone(words, index, end, first, lead, clause)
+
+
+_AFTER_MAY = word_set("be have not well")
+
+
+def _is_noun(word: str) -> bool:
+    """Whether it may be one, so that the time before it describes it: "Sunday roast"."""
+    return word[:1].isalpha() and not (
+        word in _NOT_NOUNS or is_verb(word) or word.endswith("ly") or "'" in word
+    )
+
+
+def _hour(time: Time, opening: str, lead: str, following: str, clause: Clause) -> Sense | None:
+    """An hour with no day. In the present it is a routine, and "at six" may be an age."""
+    if clause.tense not in ("past", "future") or _is_noun(following) or following == "of":
+        return None
+    if time.head.kind == "hours" and "clock" not in time.kinds:
+        return "time" if (lead, opening, clause.tense) == ("in", "the", "future") else None
+    if time.head.weak and len(time.parts) == 1:
+        return ("time" if clause.tense == "future" else "either") if opening == "at" else None
+    return "time"
+
+
+def _lone(
+    words: Words, index: int, end: int, time: Time, lead: str, clause: Clause
+) -> Sense | None:
+    """One word of the calendar, which needs the right preposition and no noun after it."""
+    kind, following = time.head.kind, words.word(end)
+    has_article, before = words.tag(index) == "the", words.word(index - 1)
+    name = words.word(index + has_article)
+    describes = _is_noun(following) and not words.tag(end).startswith(("weekday:", "hours:"))
+    is_stated = before in ("is", "'s", "was", "be") and not describes
+    is_fixed = lead in ("for", "to") and clause.arranges
+    if kind == "weekday":
+        if lead and lead not in ("for", "to", "of", "at") and not has_article:
+            return "time"
+        if describes:  # but "Thursday suits me" and "she's coming for Sunday dinner"
+            suits = following.endswith("s") and not (has_article or lead or before.isalpha())
+            return "time" if suits or (lead == "for" and clause.tense == "future") else None
+        return "time"
+    if following == "'s" and words.word(end + 1) not in ("going", "been"):
+        return None
+    if kind == "ordinal":
+        if not has_article or describes or following in ("of", "one", "thing", "things"):
+            return None
+        if name in ("first", "second", "third"):
+            return "time" if lead in ("on", "until", "since", "by") or is_fixed else None
+        return "time" if lead not in ("", "in", "of") or not _is_noun(before) else None
+    if kind == "figures":
+        return "time" if lead in _BOUNDING - {"by"} | {"on"} or is_fixed else None
+    if describes and not (lead == "in" and _stands_apart(words, index, end, kind)):
+        return None
+    if kind == "weekend":
+        return "time" if has_article and following != "of" and (lead or is_stated) else None
+    if kind in ("year", "decade"):
+        if lead in _DURING - {"over"} | {"since", "until", "before", "after"} or is_fixed:
+            return "time"
+        return "either" if lead in ("from", "by", "for") else None
+    if kind == "season" and (
+        (clause.tense == "present" and not has_article and lead == "in") or following == "of"
+    ):
+        return None
+    if name == "fall" and clause.tense == "past":
+        return "either" if lead == "in" else None
+    if lead in _DURING | {"since", "until"} or is_fixed:
+        return "time"
+    if kind == "holiday" and lead in ("at", "on"):
+        return "time"
+    if name in _ALSO_NAMES and not (kind == "season" and has_article):
+        return "either" if lead in _BOUNDING | {"for"} else None
+    return "time" if lead in _BOUNDING | {"for"} or is_stated else None
+
+
+def _stands_apart(words: Words, index: int, end: int, kind: str) -> bool:
+    """Whether the word after "in June" is a subject or a verb, and not a noun that it describes."""
+    if kind == "holiday" or words.word(index) == "2000":
+        return False
+    opens = not _is_noun(words.word(index - 2))  # "in spring Tom comes home"
+    return opens or (kind in ("month", "year") and not words.word(end).endswith("s"))
