@@ -7,10 +7,11 @@ photos varied, and its histories 80 scenes. Variants made from it by rule cover 
 
 import hashlib
 import json
+import pickle
 import random
-import shelve
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,11 +20,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from flashbulb import SelectiveMemory
+from flashbulb import Config, SelectiveMemory
 from flashbulb.recall import ranking
+from flashbulb.recall.evidence import gather
 from flashbulb.recall.filters import Filters
+from flashbulb.recall.query import Query
 from flashbulb.recall.question import understand
-from flashbulb.recall.search import SHORTLIST
 from flashbulb.sources.video import VideoFile
 from flashbulb.stems import stems
 from flashbulb.text import words
@@ -49,11 +51,15 @@ class Asked:
 
 @dataclass(frozen=True)
 class Case:
-    person: str
     variant: str
     kind: str
     evidence: ranking.Evidence
     right: np.ndarray = field(repr=False)
+    reread: Callable[[np.ndarray], np.ndarray] = field(repr=False)
+    """The reranker's score for some of its rows."""
+    importance: float = 1.0
+    answerable: bool = False
+    """Whether every question of its set has an answer, so that it tells nothing of silence."""
 
 
 def read_histories(data: Path) -> list[dict[str, Any]]:
@@ -67,33 +73,46 @@ def questions(history: dict[str, Any]) -> list[Asked]:
     ]
 
 
-def open_memory(store: Path, cache: shelve.Shelf | None) -> SelectiveMemory:
-    """With a `cache`, no model is asked the same thing twice, in this run or the next."""
-    memory = SelectiveMemory(store, captions=False)
+@contextmanager
+def open_cache(file: str | None) -> Iterator[dict[str, Any]]:
+    cache = pickle.loads(Path(file).read_bytes()) if file and Path(file).exists() else {}
+    try:
+        yield cache
+    finally:
+        if file:
+            Path(file).write_bytes(pickle.dumps(cache))
+
+
+def open_memory(store: Path, cache: dict[str, Any] | None) -> SelectiveMemory:
+    """With a `cache`, no model is asked the same thing twice."""
+    memory = SelectiveMemory(store, config=Config(timezone="UTC"), captions=False)
     models = memory._parts.models
     if cache is not None:
         for model, method in (
             (models.embedder, "embed_image"),
             (models.embedder, "embed_text"),
             (models.sentence_encoder, "encode"),
+            (models.reranker, "adapted"),
         ):
             setattr(model, method, _cached(cache, getattr(model, method)))
-        one = _cached(cache, models.reranker.relevance)
-        models.reranker.relevance = lambda asked, texts: [one(asked, [t])[0] for t in texts]
     return memory
 
 
-def _cached(cache: shelve.Shelf, function: Callable[..., Any]) -> Callable[..., Any]:
+def _cached(cache: dict[str, Any], function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
-        content = b"".join(
-            a.tobytes() if isinstance(a, np.ndarray) else ascii(a).encode() for a in arguments
-        )
+        content = b"".join(map(_content, arguments))
         key = function.__name__ + hashlib.sha256(content).hexdigest()
         if key not in cache:
             cache[key] = function(*arguments)
         return cache[key]
 
     return call
+
+
+def _content(argument: object) -> bytes:
+    if isinstance(argument, Path):  # an adapter, which may have been trained again
+        return f"{argument.name} {argument.stat().st_size}".encode()
+    return argument.tobytes() if isinstance(argument, np.ndarray) else ascii(argument).encode()
 
 
 def keep(
@@ -130,7 +149,8 @@ def cases(memory: SelectiveMemory, data: Path, number: int, ids: dict[str, str])
         size: int | None = None,
         lacking: str = "",
     ) -> Case:
-        return _case(memory, owner, names, asked, size, chance, person, variant, lacking)
+        whole = case_of(memory, owner, names, asked, NOW, variant)
+        return _smaller(whole, size, chance, lacking)
 
     for asked in long:
         yield ask(person, ids, "as given", asked)
@@ -217,35 +237,41 @@ def _short_questions(history: dict[str, Any]) -> Iterator[Asked]:
             yield Asked(asked.kind, f"Remember when I told you about the {rare[-1]}?", answers)
 
 
-def _case(
+def case_of(
     memory: SelectiveMemory,
     owner: str,
     names: dict[str, str],
     asked: Asked,
-    size: int | None,
-    chance: random.Random,
-    person: str,
+    now: datetime,
     variant: str,
-    lacking: str,
 ) -> Case:
-    search, question = memory._parts.search, understand(asked.text, NOW)
+    search = memory._parts.search
     with search.index(owner) as index:
-        evidence = search.evidence(index, search.encode(question, index), Filters())
-        texts = [scene.utterance or "" for scene in index.scenes]
+        query = Query.of(asked.text, understand(asked.text, now), index, search.models)
+        evidence = gather(index, query, Filters(), search.matcher.scales, now.timestamp())
         right = np.array([names[scene.id] in asked.answers for scene in index.scenes])
-    rows = list(range(len(right)))
+
+    def reread(rows: np.ndarray) -> np.ndarray:
+        scores = search.matcher.reread(index, query, evidence, rows).relevance
+        return np.full(len(rows), np.nan) if scores is None else scores[rows]
+
+    return Case(variant, asked.kind, evidence, right, reread)
+
+
+def _smaller(case: Case, size: int | None, chance: random.Random, lacking: str) -> Case:
+    """With only `size` of its scenes, and without one kind of cosine."""
+    right, rows = case.right, list(range(len(case.right)))
     if size:
         chance.shuffle(rows)
         rows = (np.flatnonzero(right).tolist()[:1] + [row for row in rows if not right[row]])[:size]
-    arrays = {
-        name: value[rows] for name, value in vars(evidence).items() if isinstance(value, np.ndarray)
-    }
-    evidence = replace(
-        evidence, **arrays | ({lacking: np.full(len(rows), np.nan, np.float32)} if lacking else {})
+    own = {k: v[rows] for k, v in vars(case.evidence).items() if isinstance(v, np.ndarray)}
+    own["signs"] = {name: sign[rows] for name, sign in case.evidence.signs.items()}
+    if lacking:
+        own[lacking] = np.full(len(rows), np.nan, np.float32)
+    return replace(
+        case,
+        evidence=replace(case.evidence, **own),
+        right=right[rows],
+        reread=lambda some: case.reread(np.array(rows)[some]),
+        importance=1 if case.variant == "as given" else 0.3,
     )
-    relevance = np.full(len(rows), np.nan, np.float32)
-    listed = ranking.shortlist(evidence, SHORTLIST)
-    relevance[listed] = memory._parts.models.reranker.relevance(
-        question.asked, [texts[rows[row]] for row in listed]
-    )
-    return Case(person, variant, asked.kind, replace(evidence, relevance=relevance), right[rows])

@@ -1,47 +1,88 @@
-"""Fitting the ranker's weights. `recall_quality.py --write` is what runs it.
+"""Fit the ranker's weights, and write them into the package.
+
+    python benchmarks/recall_fit.py DATA [--cache FILE]
 
 A question's answer is one of its scenes, in proportion to their odds, or nothing, with odds of 1.
-The weights make the true answers as likely as possible under that rule.
+The weights make the true answers as likely as possible under that rule. They are fitted on three of
+the five conversations and people of the data, and on `histories/fit-*`. The rest is for reporting.
 """
 
-from collections.abc import Sequence
+import argparse
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from recall_cases import Case
+import recall_cases
+import talks
+from recall_cases import Asked, Case, case_of, keep, open_cache, open_memory, read_histories
 from scipy.optimize import minimize
 
+from flashbulb import SelectiveMemory
 from flashbulb.recall import ranking
+from flashbulb.recall.matching import SHORTLIST
+from flashbulb.recall.question import understand
 
-VARIANT_WEIGHT = 0.3  # beside a question as it was given
-_PENALTY = 0.02
+_PENALTY = 0.5
 # Evidence for a scene can never count against it, whatever the data happens to say.
-_POSITIVE = ("cosine", "contrast", "caption", "words", "all_words", "relevance")
+_FOR = ("cosine", "contrast", "caption", "words", "relevance", "tells", "dated")
+_AGAINST = ("name_lacking", "name_unknown", "untimely", "away", "other_speaker")
+
+
+def every_case(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
+    for number, history in enumerate(read_histories(data)[: talks.FITTED]):
+        photos = data / "recall/photos"
+        ids = keep(memory, history["person"], history["scenes"], lambda s, p=photos: p / s["photo"])
+        yield from recall_cases.cases(memory, data, number, ids)
+    for talk in (talk for talk in talks.lives() if talk.fitted):
+        names = talk.keep(memory)
+        for q in talk.questions:
+            if q.kind not in ("bears", "idle", "before") and understand(q.text, q.at).topic:
+                # A stale turn is found too, and is then put after the one that outdates it.
+                asked = Asked(q.kind, q.text, q.answers | q.stale)
+                yield replace(
+                    case_of(memory, talk.name, names, asked, q.at, "lives"), importance=1.5
+                )
+    for talk in (talk for talk in talks.locomo(data) + talks.chats() if talk.fitted):
+        names = talk.keep(memory)
+        for q in (q for q in talk.questions if q.answers and understand(q.text, q.at).topic):
+            case = case_of(memory, talk.name, names, Asked(q.kind, q.text, q.answers), q.at, "talk")
+            for row in np.flatnonzero(case.right):  # each is to be found, and not just one
+                alone = ~case.right | (np.arange(len(case.right)) == row)
+                evidence = replace(case.evidence, said=case.evidence.said & alone)
+                yield replace(
+                    case, evidence=evidence, importance=1 / case.right.sum(), answerable=True
+                )
 
 
 def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
-    weights = _fit_channels(cases, {})
-    # For those who go without the reranker. The other channels stay as they are.
-    plain = [replace(case, evidence=replace(case.evidence, relevance=None)) for case in cases]
-    weights = _fit_channels(plain, weights) | weights
-    weights["confidence"] = _fit_confidence(cases, weights)
+    """First as for those who go without the reranker, since those weights make its shortlist."""
+    plain = _fit_channels(cases)
+    cases = [reread(case, plain) for case in cases]
+    weights = plain | _fit_channels(cases)
+    weights["confidence"] = _fit_confidence([c for c in cases if not c.answerable], weights)
     return {part: {name: round(w, 3) for name, w in own.items()} for part, own in weights.items()}
+
+
+def reread(case: Case, weights: ranking.Weights) -> Case:
+    rows = ranking.best_rows(ranking.odds(case.evidence, weights)["utterance"], SHORTLIST)
+    relevance = np.full(len(case.right), np.nan, np.float32)
+    relevance[rows] = case.reread(rows)
+    return replace(case, evidence=replace(case.evidence, relevance=relevance))
 
 
 def total_odds(case: Case, weights: ranking.Weights) -> np.ndarray:
     return np.sum(list(ranking.odds(case.evidence, weights).values()), axis=0)
 
 
-def _importance(cases: Sequence[Case]) -> np.ndarray:
-    return np.array([1 if case.variant == "as given" else VARIANT_WEIGHT for case in cases])
-
-
-def _fit_channels(cases: Sequence[Case], fixed: ranking.Weights) -> dict[str, dict[str, float]]:
+def _fit_channels(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
     names = [(c, name) for c, (own, _) in ranking.terms(cases[0].evidence).items() for name in own]
     blocks, owners, rights = [], [], []
     for number, case in enumerate(cases):
         for channel, (own, present) in ranking.terms(case.evidence).items():
-            block = np.zeros((int(present.sum()), len(names)))
+            block = np.zeros((int(present.sum()), len(names)), np.float32)
             for name, value in own.items():
                 block[:, names.index((channel, name))] = np.broadcast_to(value, present.shape)[
                     present
@@ -54,26 +95,26 @@ def _fit_channels(cases: Sequence[Case], fixed: ranking.Weights) -> dict[str, di
         [(column[column != 0].std() if column.any() else 0) or 1 for column in values.T]
     )
     values /= scale
-    unanswered, importance = np.array([not case.right.any() for case in cases]), _importance(cases)
+    importance = np.array([case.importance for case in cases])
+    unanswered = np.array([not case.right.any() for case in cases])
+    silence = np.array([1e-30 if case.answerable else 1 for case in cases])
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = np.exp(np.minimum(values @ w, 30))
-        every = 1 + np.bincount(owner, odds, len(cases))
+        odds = np.exp((values @ w.astype(np.float32)).clip(-60, 30), dtype=float)
+        every = silence + np.bincount(owner, odds, len(cases))
         # A little is added for the answers that nothing could find, lest they rule the fit.
-        true = unanswered + np.bincount(owner, odds * right, len(cases)) + 0.003 * every
-        pull = importance[owner] * odds * (1 / every[owner] - (right + 0.003) / true[owner])
-        return importance @ np.log(
-            every / true
-        ) + _PENALTY * w @ w, pull @ values + 2 * _PENALTY * w
+        true = unanswered + np.bincount(owner, odds * right, len(cases)) + 0.001 * every
+        pull = importance[owner] * odds * (1 / every[owner] - (right + 0.001) / true[owner])
+        cost = importance @ np.log(every / true) + penalty @ w**2
+        return cost, pull.astype(np.float32) @ values + 2 * penalty * w
 
+    penalty = np.array([0.01 if name == "bias" else _PENALTY for _, name in names])
     bounds = [
-        (fixed[c][name] * size,) * 2 if c in fixed else (0 if name in _POSITIVE else None, None)
-        for (c, name), size in zip(names, scale, strict=True)
+        (0 if name.endswith(_FOR) else None, 0 if name in _AGAINST else None) for _, name in names
     ]
     start = np.array([{"bias": -8.0, "cosine": 1.0}.get(name, 0.0) for _, name in names])
-    best = minimize(
-        loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 400}
-    ).x
+    options = {"maxiter": 300}
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options=options).x
     weights: dict[str, dict[str, float]] = {}
     for (channel, name), value in zip(names, best / scale, strict=True):
         weights.setdefault(channel, {})[name] = float(value)
@@ -82,9 +123,9 @@ def _fit_channels(cases: Sequence[Case], fixed: ranking.Weights) -> dict[str, di
 
 def _fit_confidence(cases: Sequence[Case], weights: ranking.Weights) -> dict[str, float]:
     rows = []
-    for case, importance in zip(cases, _importance(cases), strict=True):
-        odds = total_odds(case, weights)
-        for row in ranking.best_rows(np.where(odds > 0.1, odds, 0), 3):
+    for case in cases:
+        importance, odds = case.importance, total_odds(case, weights)
+        for row in ranking.best_rows(np.where(odds > 0.02, odds, 0), 3):
             rows.append(
                 (1, np.log(odds[row]), np.log(odds[row] / odds.max()), case.right[row], importance)
             )
@@ -95,3 +136,21 @@ def _fit_confidence(cases: Sequence[Case], weights: ranking.Weights) -> dict[str
         return table[:, 4] @ (np.logaddexp(0, logits) - table[:, 3] * logits)
 
     return dict(zip(("bias", "odds", "gap"), minimize(loss, np.zeros(3)).x.tolist(), strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", help="a file of your own, to keep the models' answers in")
+    given = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as store,
+        open_cache(given.cache) as cache,
+        open_memory(Path(store), cache) as memory,
+    ):
+        weights = fit(list(every_case(memory, given.data)))
+    ranking.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -22,6 +22,7 @@ from flashbulb.errors import (
 from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
 from flashbulb.records import (
+    Brief,
     Decision,
     Dropped,
     Event,
@@ -40,6 +41,7 @@ from flashbulb.records import (
 )
 
 __all__ = [
+    "Brief",
     "Config",
     "ConfigError",
     "ConsentError",

@@ -309,6 +309,7 @@ class Visit:
     """Its name in the setting `places`, or else the camera's source."""
     start: datetime
     end: datetime
+    robot: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -341,6 +342,25 @@ class Recollection:
     """About how often a result like this one is the scene that was meant."""
     why: tuple[str, ...] = ()
     """What made it match, in plain words, the strongest first."""
+    context: tuple[Scene, ...] = ()
+    """The scenes just before and after it in the conversation, oldest first."""
+    outdated_by: Scene | None = None
+    """The later scene that changed what this one tells."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a language model should know for one turn."""
+
+    text: str = ""
+    """Empty when there is nothing to know."""
+    scenes: tuple[Scene, ...] = ()
+    """The stored scenes that it tells of."""
+
+    @property
+    def messages(self) -> list[Any]:
+        """The text as OpenAI-style messages. Remembered words never get the system's role."""
+        return [{"role": "user", "content": self.text}] if self.text else []
 
 
 @dataclass(frozen=True)

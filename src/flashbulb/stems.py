@@ -1,5 +1,6 @@
 """The words of a text that carry its subject."""
 
+import re
 import threading
 
 import Stemmer
@@ -24,11 +25,19 @@ FUNCTION_WORDS = word_set(
     "sur t'ai t'en ta te tes toi ton tu un une vous"
 )
 
+# Chinese, Japanese and Thai have no spaces, so each two characters stand in for a word.
+_UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
+
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
 
 def stems(text: str | None) -> list[str]:
-    content = [word for word in words(text or "") if word not in FUNCTION_WORDS]
+    spaced = _UNSPACED.sub(_in_pairs, text or "")
+    content = [word for word in words(spaced) if word not in FUNCTION_WORDS]
     with _stemmer_lock:
         return list(_stemmer.stemWords(content))
+
+
+def _in_pairs(run: re.Match[str]) -> str:
+    return "".join(f" {run[0][n : n + 2]} " for n in range(max(1, len(run[0]) - 1)))

@@ -11,7 +11,7 @@ from flashbulb.capture.conversation import Said
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.signals import SignalReader
 from flashbulb.config import Rules
-from flashbulb.recall.replies import is_short_reply
+from flashbulb.recall.passages import is_short_reply
 from flashbulb.records import AGENT, CONVERSATION_GAP, Scene
 from flashbulb.selection.reading import Reading
 from flashbulb.selection.speech import intent, news_in

@@ -162,6 +162,8 @@ class SceneWriter:
         self._append(person, commit, "A decision")
 
     def log_visit(self, visit: Visit, mark: str) -> None:
+        visit = replace(visit, robot=self.config.robot_name)
+
         def commit(target: Target) -> None:
             self._check(visit.person, mark, visit.end)
             self.permissions.space.check()

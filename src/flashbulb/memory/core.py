@@ -15,16 +15,19 @@ from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.errors import FlashbulbError, InputError, ModelError
 from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
+from flashbulb.memory.household import household_of
 from flashbulb.memory.people import PeopleCalls
 from flashbulb.memory.privacy import PrivacyCalls
 from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
 from flashbulb.models.choice import Models, prepare
 from flashbulb.pictures import ImageLike, read_picture
+from flashbulb.recall.brief import brief
 from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
     AGENT,
     DEFAULT_SOURCE,
     Affect,
+    Brief,
     Decision,
     Event,
     Frame,
@@ -277,7 +280,7 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """That person's scenes that fit the question, best first. Empty when none does.
 
         A string is always words; a photo is a `Path`, bytes, a PIL image or an array. Times in the
-        words are read against `now`. By default a scene must be likelier than there being none;
+        words are read against `now`. By default a scene needs a confidence of 0.4;
         `min_confidence` sets another bar, higher or lower.
         """
         person = person_id(person)
@@ -287,9 +290,33 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         now = to_utc(now, self._parts.zone)
         hits = []
         if self._rules.enabled and not self._parts.permissions.recall_bar(person):
-            hits = self._parts.search.ask(person, asked, now, filters, limit, min_confidence)
-        self._parts.recalls.add(person, asked, now, hits)
+            home = household_of(self._parts, person)
+            hits = self._parts.search.ask(person, asked, now, filters, limit, min_confidence, home)
+        self._parts.recalls.add(person, asked, now, [(h.scene, h.confidence) for h in hits])
         return hits
+
+    def brief(
+        self,
+        person: str,
+        words: str | None = None,
+        *,
+        now: datetime | None = None,
+        max_tokens: int = 600,
+    ) -> Brief:
+        """What a language model should know to answer their `words`, ready for its prompt.
+
+        It holds the scenes that fit, standing facts that bear on the words, and what is coming up.
+        For a greeting or no words, it says when they last met and what to follow up. Tokens are
+        counted as three bytes each, which is on the safe side for common models.
+        """
+        parts, person, words = self._parts, person_id(person), tidy(words, "words")
+        if not isinstance(max_tokens, int) or isinstance(max_tokens, bool) or max_tokens < 1:
+            raise InputError(f"max_tokens is {max_tokens!r}. Give a whole number, 1 or more.")
+        now, found = to_utc(now, parts.zone), Brief()
+        if self._rules.enabled and not parts.permissions.recall_bar(person):
+            found = brief(parts.search, person, words, now, household_of(parts, person), max_tokens)
+        parts.recalls.add(person, words, now, [(scene, None) for scene in found.scenes])
+        return found
 
     def scenes(self, person: str, *, or_spooled: bool = False) -> list[Scene]:
         """That person's scenes, oldest first.

@@ -7,12 +7,11 @@ from datetime import datetime
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
+from flashbulb.memory.household import visits_of
 from flashbulb.people.enrolment import Enrolment, Material
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.records import DEFAULT_SOURCE, Frame, Identity, Profile, Scene, Visit
-from flashbulb.store.base import VISIT_LOG
 from flashbulb.store.lookup import require
-from flashbulb.store.visits import visits_in
 from flashbulb.text import tidy
 from flashbulb.times import span, to_utc
 
@@ -81,16 +80,9 @@ class PeopleCalls:
 
         They are recorded under the preset `companion`, and are withheld as recall is.
         """
-        parts, period = self._parts, span(since, until, self._parts.zone)
-        parts.log_visits()
-        found = [
-            visit
-            for one in (self.people() if person is None else [person_id(person)])
-            if not parts.permissions.recall_bar(one)
-            for visit in visits_in(one, parts.store.log(one, VISIT_LOG))
-            if period is None or (visit.start <= period[1] and visit.end >= period[0])
-        ]
-        return sorted(found, key=lambda visit: visit.start)
+        period = span(since, until, self._parts.zone)
+        found = visits_of(self._parts, self.people() if person is None else [person_id(person)])
+        return [v for v in found if period is None or (v.start <= period[1] and v.end >= period[0])]
 
     def rename(self, person: str, name: str) -> None:
         """Change the display name. An id never changes."""

@@ -58,6 +58,10 @@ class MiniLmEncoder(_Bert):
     def encode(self, sentences: Sequence[str]) -> Vector:
         return np.stack([unit(self._run(sentence)[0].mean(axis=1)) for sentence in sentences])
 
+    def knows(self, word: str) -> bool:
+        """Whether it is one entry of the vocabulary, as most words of its languages are."""
+        return self._tokenizer.token_to_id(word) is not None
+
 
 class Reranker(_Bert):
     """Reads an English question and a passage together, which two vectors cannot do."""

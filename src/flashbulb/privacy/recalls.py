@@ -8,7 +8,7 @@ from datetime import datetime
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, StoreError
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.records import Recollection
+from flashbulb.records import Scene
 from flashbulb.store.base import RECALL_LOG, Store
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,10 @@ class RecallLog:
         self._store = store
         self._permissions = permissions
 
-    def add(self, person: str, asked: object, at: datetime, hits: Sequence[Recollection]) -> None:
+    def add(
+        self, person: str, asked: object, at: datetime, hits: Sequence[tuple[Scene, float | None]]
+    ) -> None:
+        """Each hit is a scene and its confidence. Those of a brief have none."""
         if not self._on or not self._store.profile(person):
             return
         question = self._screen(person, asked, at) if isinstance(asked, str) else None
@@ -40,7 +43,7 @@ class RecallLog:
                         "question": question,
                         "condition": terms.condition,
                         "hits": [
-                            {"scene_id": h.scene.id, "confidence": h.confidence} for h in hits
+                            {"scene_id": scene.id, "confidence": sure} for scene, sure in hits
                         ],
                     }
                     self._store.append(person, RECALL_LOG, entry, math.inf)

@@ -8,13 +8,15 @@ import numpy as np
 
 from flashbulb.errors import InputError
 from flashbulb.pictures import ImageLike, is_picture, read_picture
-from flashbulb.recall.index import Index
+from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.periods import Period
 from flashbulb.recall.question import FEELINGS, Question
 from flashbulb.recall.ranking import Mask
-from flashbulb.records import Pixels
+from flashbulb.records import Pixels, Scene
 from flashbulb.text import tidy
 from flashbulb.times import span
+
+_DAY, _VAGUEST = 86400, 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Filters:
     period: Period | None = None
     emotion: str | None = None
     scene_type: str | None = None
+    words_alone: bool = False
+    """Whether pictures and captions may not answer."""
+    leave_out: frozenset[int] = frozenset()
+    """Rows of the index."""
 
     @classmethod
     def of(
@@ -41,6 +47,11 @@ class Filters:
             tidy(scene_type, "scene type"),
         )
 
+    def pass_a_visit(self, scene: Scene) -> bool:
+        period = self.period or Period()
+        plain = not self.emotion and self.scene_type in (None, scene.scene_type)
+        return plain and period.start <= scene.at < period.end
+
 
 def as_question(question: str | ImageLike, max_side: int, *, bgr: bool) -> str | Pixels:
     if not isinstance(question, str) and is_picture(question):
@@ -57,33 +68,39 @@ def check_bounds(limit: object, least: object) -> None:
         raise InputError(f"The least confidence is {least!r}. Give a number from 0 to 1.")
 
 
-def allowed(index: Index, filters: Filters, question: Question) -> tuple[Mask, Mask]:
-    """The scenes whose picture may answer, and those whose utterance may."""
+def allowed(index: Index, filters: Filters, question: Question) -> Mask:
+    """The scenes that may answer, whatever time the question names."""
     facts = index.facts
     mask = np.ones(len(facts), np.bool_)
+    mask[list(filters.leave_out)] = False
     if filters.period:
-        mask &= _during(index, filters.period)
+        mask &= during(index, filters.period)
     if filters.emotion:
         mask &= felt(index, filters.emotion)
     if filters.scene_type:
         mask &= facts["kind"] == filters.scene_type
     if question.teller:
-        mask &= facts["agent"] == (question.teller == "agent")
+        mask &= (facts["speaker"] == THE_AGENT) == (question.teller == "agent")
     if not question.of_asking:  # a question tells nothing, and would match the next like it
         mask &= ~facts["only_asks"]
-    if (period := question.period) is None:
-        return mask, mask
-    then = _during(index, period)
-    # "Last week I went to Rome" answers for that week.
-    start, end = index.told.T
-    told = (start < period.end.timestamp()) & (end > period.start.timestamp())
-    return mask & then, mask & (then | told)
+    return mask
 
 
 def felt(index: Index, feeling: str) -> Mask:
     return np.isin(index.facts["feeling"], list(FEELINGS.get(feeling, {feeling})))
 
 
-def _during(index: Index, period: Period) -> Mask:
+def during(index: Index, period: Period) -> Mask:
     at = index.facts["at"]
     return np.asarray((period.start.timestamp() <= at) & (at < period.end.timestamp()))
+
+
+def telling_of(index: Index, period: Period, *, planned: bool = False) -> Mask:
+    """As "Last week I went to Rome" does. If `planned`, that time lay ahead when it was said."""
+    told, start, end = index.told, period.start.timestamp(), period.end.timestamp()
+    fits = (told["start"] < end) & (told["end"] > start)
+    # "This year" says nothing of Thursday.
+    fits &= told["end"] - told["start"] <= _VAGUEST * max(end - start, _DAY)
+    if planned:
+        fits &= told["end"] > index.facts["at"][told["row"]]
+    return np.bincount(told["row"][fits], minlength=len(index.scenes)) > 0

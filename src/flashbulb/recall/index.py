@@ -1,8 +1,8 @@
 """The search index of one person: their scenes as rows, with vectors, words and times."""
 
 import logging
-import re
 import threading
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
@@ -14,15 +14,19 @@ from numpy.typing import NDArray
 from flashbulb.errors import InputError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
+from flashbulb.models.minilm import MiniLmEncoder
 from flashbulb.pictures import read_picture
 from flashbulb.recall.column import Column, fingerprint
+from flashbulb.recall.passages import passages, words_of
 from flashbulb.recall.periods import told_periods
-from flashbulb.recall.replies import words_of
+from flashbulb.recall.sittings import Sittings
+from flashbulb.recall.traits import Trait, direction
 from flashbulb.recall.word_index import WordIndex
 from flashbulb.records import AGENT, Scene, Vector
+from flashbulb.stems import stems
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader
-from flashbulb.text import sentences
+from flashbulb.text import sentences, words
 
 log = logging.getLogger(__name__)
 
@@ -30,23 +34,29 @@ _FACTS = np.dtype(
     [
         ("at", "f8"),
         ("asking", "f4"),  # the share of the utterance that is questions
+        ("told_length", "f4"),  # the log of the content words outside those
+        ("own", "?"),  # it says "I" or "we"
         ("memorability", "f4"),
         ("meeting", "?"),
-        ("agent", "?"),
+        ("speaker", "i4"),  # its place in `Index.speakers`
         ("only_asks", "?"),  # it has no picture, and its words are all questions
         ("kind", "U24"),
         ("feeling", "U24"),
     ]
 )
+_TOLD = np.dtype([("row", np.intp), ("start", "f8"), ("end", "f8")])
+_OWN = frozenset(words("i i'm i've i'll i'd my me we we're we've our"))
+THE_PERSON, THE_AGENT = 0, 1
 
 
-def keys_of(scene: Scene, said: str | None) -> dict[str, str | None]:
+def keys_of(scene: Scene, said: str | None) -> dict[str, list[str | None]]:
+    """One for its picture, one for its caption, and one for each passage of its words."""
     # An id can come back with another picture, so the key holds more than the id.
     picture = f"{scene.id} {scene.at} {scene.metadata.get('content_hash')}"
     return {
-        "pictures": _key(picture if scene.has_picture else None),
-        "captions": _key(scene.description),
-        "utterances": _key(said),
+        "pictures": [_key(picture if scene.has_picture else None)],
+        "captions": [_key(scene.description)],
+        "utterances": [*map(_key, passages(said))],
     }
 
 
@@ -59,21 +69,30 @@ class Index:
         self._reader = reader
         self._store = store
         self._models = models
-        self._person = person
-        self._zone = zone
+        self.person = person
+        self.zone = zone
         self.lock = threading.Lock()
+        self._listed: Sequence[Scene] = ()
+        self._columns: dict[tuple[str, int], Column] = {}
+        self._clear()
+
+    def _clear(self) -> None:
         self.scenes: list[Scene] = []
         self.said: list[str | None] = []
         """The words by which each row is found."""
-        self._listed: Sequence[Scene] = ()
-        self._columns: dict[tuple[str, int], Column] = {}
+        self.speakers: dict[str | None, int] = {None: THE_PERSON, AGENT: THE_AGENT}
+        self.caption_words, self.utterance_words = WordIndex(), WordIndex()
+        self.question_words = WordIndex()
+        """Of the sentences that ask something."""
+        self.readings: dict[tuple[str, ...], Any] = {}
+        """What a model made of some of these texts, for as long as they are all held."""
         self._places: dict[tuple[str, int], NDArray[np.intp]] = {}
-        self._unplaced: dict[tuple[str, int], set[int]] = {}
+        self._captioned: dict[int, set[int]] = {}  # rows to place again, by the vectors' size
         self._rows: dict[str, int] = {}
         self._keys: dict[str, list[str | None]] = {"pictures": [], "captions": [], "utterances": []}
-        self._facts = np.zeros(0, _FACTS)
-        self._told = np.zeros((0, 2))
-        self.caption_words, self.utterance_words = WordIndex(), WordIndex()
+        self._starts: list[int] = []  # of each row's passages
+        self._facts, self._told, self._dated = np.zeros(0, _FACTS), np.zeros(0, _TOLD), 0
+        self._sittings = Sittings(self._facts["at"])
 
     def follow(self, listed: Sequence[Scene]) -> None:
         """New scenes get new rows. Rows move only when a scene is removed or reworded."""
@@ -92,17 +111,16 @@ class Index:
                 if row < len(self._facts) and not old.description:
                     self.caption_words.add(row, self.scenes[row].description)
             fresh = list(by_id.values())
-            for unplaced in self._unplaced.values():
-                unplaced.update(rows, range(len(self.scenes), len(self.scenes) + len(fresh)))
+            for captioned in self._captioned.values():
+                captioned.update(rows)
         else:
-            self.scenes, self._rows, self._keys = [], {}, {what: [] for what in self._keys}
-            self._facts, self._told, fresh = self._facts[:0], self._told[:0], list(listed)
-            self.caption_words, self.utterance_words = WordIndex(), WordIndex()
-            self._places, self._unplaced, self.said = {}, {}, []
+            self._clear()
+            fresh = list(listed)
         for scene in fresh:
             self.said.append(words_of(scene, listed))
-            for what, key in keys_of(scene, self.said[-1]).items():
-                self._keys[what].append(key)
+            self._starts.append(len(self._keys["utterances"]))
+            for what, keys in keys_of(scene, self.said[-1]).items():
+                self._keys[what] += keys
             self._rows[scene.id] = len(self.scenes)
             self.scenes.append(scene)
 
@@ -113,15 +131,28 @@ class Index:
             for row, scene in new:
                 self.caption_words.add(row, scene.description)
                 self.utterance_words.add(row, self.said[row])
+                self.question_words.add(row, _split(scene.utterance)[1])
             more = np.array([self._facts_of(scene) for _, scene in new], _FACTS)
             self._facts = np.concatenate([self._facts, more])
         return self._facts
 
     @property
-    def told(self) -> NDArray[np.float64]:
-        """For each row, the times from and until which "last week I ..." speaks of, or NaN."""
-        if new := self.scenes[len(self._told) :]:
-            self._told = np.concatenate([self._told, [self._told_of(scene) for scene in new]])
+    def sittings(self) -> Sittings:
+        if len(self._sittings) != len(self.scenes):
+            self._sittings = Sittings(self.facts["at"])
+        return self._sittings
+
+    @property
+    def told(self) -> NDArray[np.void]:
+        """A record of `_TOLD` for each time that a row tells of, as in "last week I ..."."""
+        found = [
+            (row, period.start.timestamp(), period.end.timestamp())
+            for row, scene in enumerate(self.scenes[self._dated :], self._dated)
+            for period in told_periods(
+                _told_of(scene, self.said[row]), scene.at.astimezone(self.zone)
+            )
+        ]
+        self._told, self._dated = np.append(self._told, np.array(found, _TOLD)), len(self.scenes)
         return self._told
 
     @property
@@ -129,45 +160,62 @@ class Index:
         return any(self._keys["pictures"])
 
     def cosines(self, what: str, vector: Vector) -> Vector:
-        """To each row's picture, caption or utterance. NaN where it has none."""
+        """To each row's picture, its caption, or the nearest passage of its words. Else NaN."""
         matrix, places = self.vectors(what, vector.size)
-        return np.append(matrix @ vector, np.float32("nan"))[places]
+        each = np.append(matrix @ vector, np.float32("nan"))[places]
+        return np.fmax.reduceat(each, self._starts) if what == "utterances" else each
+
+    def passage_vectors(self, row: int, size: int) -> Vector:
+        """One for each of `passages(said[row])`. The row must have words."""
+        matrix, places = self.vectors("utterances", size)
+        return matrix[places[slice(*[*self._starts[row : row + 2], None][:2])]]
+
+    def trait(self, trait: Trait) -> Vector:
+        """Its log odds for each row. 0 where the sentence model is not one that they know."""
+        if self._models.sentence_encoder.name != MiniLmEncoder.name:
+            return np.zeros(len(self.scenes), np.float32)
+        weights, bias = direction(trait)
+        return np.nan_to_num(self.cosines("utterances", weights) + np.float32(bias))
 
     def vectors(self, what: str, size: int) -> tuple[Vector, NDArray[np.intp]]:
-        """A matrix, and each row's place in it."""
+        """A matrix, and the place in it of each of the keys."""
         model = self._models.embedder if what == "pictures" else self._models.sentence_encoder
         if (what, size) not in self._columns:
             self._columns[what, size] = Column(
-                self._store, self._person, what, model.name, size, self._still_stored
+                self._store, self.person, what, model.name, size, self._still_stored
             )
-        column = self._columns[what, size]
-        if (what, size) not in self._places:
-            scenes = dict(zip(self._keys[what], self.scenes, strict=True))
-            self._places[what, size] = column.sync(
-                self._keys[what], lambda key: self._make(what, scenes[key], size)
-            )
-        elif rows := sorted(self._unplaced[what, size]):
-            keys, places = [self._keys[what][row] for row in rows], self._places[what, size]
-            scenes = {key: self.scenes[row] for key, row in zip(keys, rows, strict=True)}
-            places = np.pad(places, (0, len(self.scenes) - len(places)))
-            places[rows] = column.add(keys, lambda key: self._make(what, scenes[key], size))
-            self._places[what, size] = places
-        self._unplaced[what, size] = set()
-        return column.matrix, self._places[what, size]
+        column, keys = self._columns[what, size], self._keys[what]
+        places = self._places.get((what, size))
+        changed = self._captioned.setdefault(size, set()) if what == "captions" else set()
+        due = [*changed, *range(0 if places is None else len(places), len(keys))]
+        wanted = [keys[number] for number in due]
+        numbers = dict(zip(wanted, due, strict=True))
+        if places is None:
+            places = column.sync(keys, lambda key: self._make(what, numbers[key], size))
+        elif due:
+            places = np.pad(places, (0, len(keys) - len(places)))
+            places[due] = column.add(wanted, lambda key: self._make(what, numbers[key], size))
+        self._places[what, size] = places
+        changed.clear()
+        return column.matrix, places
 
     def _still_stored(self) -> bool:
-        listed = self._reader.all(self._person)
+        listed = self._reader.all(self.person)
         return bool(listed) and (
             listed is self._listed or {s.id for s in self.scenes} <= {s.id for s in listed}
         )
 
-    def _make(self, what: str, scene: Scene, size: int) -> Vector | None:
-        if what != "pictures":
-            text = scene.description if what == "captions" else self.said[self._rows[scene.id]]
-            return unit(self._models.sentence_encoder.encode([text or ""]))
+    def _make(self, what: str, number: int, size: int) -> Vector | None:
+        encode = self._models.sentence_encoder.encode
+        if what == "utterances":
+            row = bisect_right(self._starts, number) - 1
+            return unit(encode([passages(self.said[row])[number - self._starts[row]]]))
+        scene = self.scenes[number]
+        if what == "captions":
+            return unit(encode([scene.description or ""]))
         embedder = self._models.embedder
         if scene.embedding_model == embedder.name:
-            stored = self._store.vector(self._person, scene.id)
+            stored = self._store.vector(self.person, scene.id)
             if stored is not None and stored.size == size and 0 < stored @ stored < 2:
                 return unit(stored)
         try:
@@ -176,20 +224,34 @@ class Index:
             log.warning("%s is matched by its words alone. %s", scene.id, error)
             return None
 
-    def _told_of(self, scene: Scene) -> tuple[float, float]:
-        told = told_periods(scene.utterance or "", scene.at.astimezone(self._zone))
-        return (told[0].start.timestamp(), told[0].end.timestamp()) if told else (np.nan, np.nan)
-
     def _facts_of(self, scene: Scene) -> tuple[Any, ...]:
-        text = (scene.utterance or "")[:2000].casefold()
-        asking = sum(len(s) for s in re.findall(r"[^.!?]+[.!?]*", text) if s.endswith("?"))
+        tells, asks = _split(scene.utterance)
         # "When I was upset" is about the person's own feeling, where that is known.
         feeling = str(scene.metadata.get("user_label") or scene.emotion_label or "")
-        meeting = scene.scene_type == "first_meeting"
-        head = scene.at.timestamp(), asking / max(1, len(text)), scene.memorability or 0
-        only_asks = not scene.has_picture and all(s.endswith("?") for s in sentences(text) or ".")
-        flags = meeting, scene.speaker == AGENT, only_asks
-        return *head, *flags, scene.scene_type, feeling.casefold()
+        return (
+            scene.at.timestamp(),
+            len(asks) / max(1, len(tells) + len(asks)),
+            np.log1p(min(len(stems(tells)), 30)),
+            not _OWN.isdisjoint(words(tells)),
+            scene.memorability or 0,
+            scene.scene_type == "first_meeting",
+            self.speakers.setdefault(scene.speaker, len(self.speakers)),
+            bool(asks) and not (tells or scene.has_picture),
+            scene.scene_type,
+            feeling.casefold(),
+        )
+
+
+def _split(text: str | None) -> tuple[str, str]:
+    """The sentences that tell, and those that ask."""
+    every = sentences(text or "")
+    tells, asks = ([s for s in every if s.endswith("?") == asking] for asking in (False, True))
+    return " ".join(tells), " ".join(asks)
+
+
+def _told_of(scene: Scene, said: str | None) -> str:
+    """A reply takes its tense from the question. A question alone tells of nothing."""
+    return (said or "") if _split(scene.utterance)[0] else ""
 
 
 def _key(text: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -11,9 +12,13 @@ from flashbulb.errors import InputError
 from flashbulb.limits import PICTURE_BYTES
 from flashbulb.pictures import data_url
 from flashbulb.reading import check_file
+from flashbulb.recall.passages import is_short_reply
 from flashbulb.records import AGENT, Recollection, Scene
+from flashbulb.text import last_question
 
 log = logging.getLogger(__name__)
+
+_TAG = re.compile(r"<(?=[^\s\d])|\[(?=/?[A-Z_]{3,}\])")
 
 
 def as_messages(hits: Iterable[Recollection], *, images: bool = True) -> list[Any]:
@@ -23,14 +28,14 @@ def as_messages(hits: Iterable[Recollection], *, images: bool = True) -> list[An
     `images=False` the content is plain text, for models that cannot see. They are dicts, typed
     loosely so that any client's own message types take them.
     """
-    return [{"role": "user", "content": _content(hit.scene, images)} for hit in hits]
+    return [{"role": "user", "content": _content(hit, images)} for hit in hits]
 
 
-def _content(scene: Scene, images: bool) -> str | list[dict[str, Any]]:
-    text = _describe(scene)
+def _content(hit: Recollection, images: bool) -> str | list[dict[str, Any]]:
+    text = _describe(hit)
     if not images:
         return text
-    return [{"type": "text", "text": text}, *picture_part(scene)]
+    return [{"type": "text", "text": text}, *picture_part(hit.scene)]
 
 
 def picture_part(scene: Scene) -> list[dict[str, Any]]:
@@ -48,8 +53,8 @@ def picture_part(scene: Scene) -> list[dict[str, Any]]:
     return []
 
 
-def _describe(scene: Scene) -> str:
-    at = scene.at
+def _describe(hit: Recollection) -> str:
+    scene, at = hit.scene, hit.scene.at
     with suppress(KeyError, TypeError, ValueError):  # the time of day where it happened
         at = datetime.fromisoformat(scene.metadata["timestamp"])
     lines = [
@@ -61,10 +66,27 @@ def _describe(scene: Scene) -> str:
     if scene.scene_type == "first_meeting":
         lines.append("This was your first meeting.")
     if scene.utterance:
-        who = {None: "They", AGENT: "You"}.get(scene.speaker) or _quoted(scene.speaker)
-        lines.append(f"{who} said: {_quoted(scene.utterance)}")
+        before = [other for other in hit.context[:1] if other.at <= scene.at and other.speaker]
+        if (
+            before
+            and is_short_reply(scene.utterance)
+            and (asked := last_question(before[0].utterance))
+        ):
+            lines.append(f"{speaker_of(before[0])} asked: {as_data(asked)}")
+        lines.append(f"{speaker_of(scene)} said: {as_data(scene.utterance)}")
+    if newer := hit.outdated_by:
+        lines.append(
+            f"This is outdated. {speaker_of(newer)} later said: {as_data(newer.utterance)}"
+        )
     return "\n".join(lines)
 
 
-def _quoted(text: str | None) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def speaker_of(scene: Scene, *, capital: bool = True) -> str:
+    word = {None: "they", AGENT: "you"}.get(scene.speaker)
+    return as_data(scene.speaker) if word is None else word.capitalize() if capital else word
+
+
+def as_data(text: str | None) -> str:
+    """On one line, in quotes that it cannot close, and with no tag of a chat template."""
+    quoted = json.dumps(" ".join((text or "").split()), ensure_ascii=False)
+    return _TAG.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)

@@ -48,12 +48,14 @@ class Evidence:
     caption: Vector
     caption_words: Vector
     utterance: Vector
-    utterance_words: Vector
-    asking: Vector
+    signs: Mapping[str, Vector]
+    """What else speaks for or against its words. `evidence.py` makes them."""
     seen: Mask
     """Whether the filters allow its picture and caption to answer."""
     said: Mask
-    """Likewise its utterance, which may tell of an earlier time."""
+    """Likewise its words, which may tell of another time than they were said."""
+    timely: Mask
+    """Whether it is known to be of the time that the question names, if any."""
     length: int
     """The content words in the question. A long one has higher cosines, right or wrong."""
     relevance: Vector | None = None
@@ -74,18 +76,21 @@ def terms(evidence: Evidence) -> dict[str, tuple[Terms, Mask]]:
         "rivals": math.log(min(max(int(np.count_nonzero(s.said)), 1), _MOST_RIVALS)),
     }
     no_caption = np.isnan(s.caption)
-    # Where captions differ, a true picture's should stand out. Where they do not, they say nothing.
-    support, expected = _contrast(s.caption, SENTENCES)
-    picture = _standing_out(s.picture, PICTURES) | {
-        "caption": np.where(no_caption, np.float32(0), support),
+    # Where the captions tell the scenes apart, the picture need not.
+    _, expected = _contrast(s.caption, SENTENCES)
+    # In one room every cosine is low and they lie close together, so a small lead says much.
+    contrast, spread = _contrast(s.picture, PICTURES)
+    picture: Terms = {
+        "cosine": s.picture,
+        "contrast": contrast,
+        "spread": spread,
         "caption_spread": np.where(no_caption, np.float32(0), np.float32(expected)),
     }
     caption: Terms = {
         "cosine": s.caption,
-        "words": s.caption_words,
         "all_words": s.caption_words**4,
     }
-    talk = _standing_out(s.utterance, SENTENCES) | {"words": s.utterance_words, "asking": s.asking}
+    talk: Terms = {"cosine": s.utterance, "spread": _contrast(s.utterance, SENTENCES)[1], **s.signs}
     channels = {
         "picture": (picture | common, s.seen & ~np.isnan(s.picture)),
         "caption": (caption | common, s.seen & ~no_caption),
@@ -107,25 +112,16 @@ def odds(evidence: Evidence, weights: Weights) -> dict[str, Vector]:
     return found
 
 
-def confidence(own: float, best: float, weights: Weights) -> float:
+def confidence(own: Vector, best: Vector | float, weights: Weights) -> Vector:
     """How often a scene with these odds, beside one with the best odds, is the right one.
 
     The odds alone overstate that among look-alikes, and a share of all odds would understate it
     for a thing that was seen twice.
     """
-    fitted, own = weights["confidence"], max(own, 1e-9)
-    logit = (
-        fitted["bias"]
-        + fitted["odds"] * math.log(own)
-        + fitted["gap"] * math.log(own / max(best, own))
-    )
-    return 0.5 + 0.5 * math.tanh(logit / 2)
-
-
-def shortlist(evidence: Evidence, count: int) -> NDArray[np.intp]:
-    """The scenes whose utterances are worth a reranker's time."""
-    promise = evidence.utterance + np.float32(0.25) * evidence.utterance_words
-    return best_rows(np.where(evidence.said & (promise > 0.18), promise, 0), count)
+    fitted, own = weights["confidence"], np.maximum(own, np.float32(1e-20))
+    gap = np.log(own) - np.log(np.maximum(best, own))
+    logit = fitted["bias"] + fitted["odds"] * np.log(own) + fitted["gap"] * gap
+    return np.asarray(1 / (1 + np.exp(-logit.clip(-60, 15))), np.float32)
 
 
 def best_rows(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
@@ -139,12 +135,6 @@ def best_rows(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
 def photo_odds(cosines: Vector) -> Vector:
     """For a photo as the question. Unrelated pictures lie near 0.5, two views past 0.8."""
     return np.asarray(np.nan_to_num(np.exp((cosines - 0.8) / 0.025)), np.float32)
-
-
-def _standing_out(cosines: Vector, usual: Background) -> Terms:
-    """In one room every cosine is low and they lie close together, so a small lead says much."""
-    contrast, spread = _contrast(cosines, usual)
-    return {"cosine": cosines, "contrast": contrast, "spread": spread}
 
 
 def _contrast(cosines: Vector, usual: Background) -> tuple[Vector, float]:

@@ -24,6 +24,7 @@ def reasons(scene: Scene, question: Question, odds: Mapping[str, float]) -> tupl
         "it is the first meeting": question.meeting,
         "it is among the most memorable": question.anything,
         "it is of that time": question.period,
+        "it is coming up": question.ahead and not question.topic,
         "it has that feeling": question.feeling and not question.topic,
         f"it is among the {question.order} such moments": question.order,
     }

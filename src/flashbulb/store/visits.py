@@ -13,7 +13,8 @@ _INSTANT = timedelta(microseconds=1)
 
 
 def as_entry(visit: Visit) -> Record:
-    return {"at": visit.start.isoformat(), "until": visit.end.isoformat(), "place": visit.place}
+    times = {"at": visit.start.isoformat(), "until": visit.end.isoformat()}
+    return times | {"place": visit.place, "robot": visit.robot}
 
 
 def visits_in(
@@ -24,11 +25,13 @@ def visits_in(
     found = []
     for entry in entries:
         if (start := time_of(entry)) and (end := time_of({"at": entry.get("until")})):
-            found.append(Visit(person, str(entry.get("place")), start, end))
+            robot = str(entry["robot"]) if entry.get("robot") else None
+            found.append(Visit(person, str(entry.get("place")), start, end, robot))
     joined: list[Visit] = []
-    for visit in sorted(found, key=lambda one: (one.place, one.start)):
+    for visit in sorted(found, key=lambda one: (one.robot or "", one.place, one.start)):
         last = joined[-1] if joined else None
-        if last and last.place == visit.place and (visit.start - last.end) <= _BLINK:
+        same = last and (last.robot, last.place) == (visit.robot, visit.place)
+        if last and same and (visit.start - last.end) <= _BLINK:
             joined[-1] = replace(last, end=max(last.end, visit.end))
         else:
             joined.append(visit)

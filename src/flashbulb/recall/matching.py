@@ -1,0 +1,136 @@
+"""Finding the scenes that fit a question's subject, or a photo."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashbulb.models.base import unit
+from flashbulb.models.choice import Models
+from flashbulb.recall import ranking, rereading
+from flashbulb.recall.evidence import gather
+from flashbulb.recall.filters import Filters, allowed, felt
+from flashbulb.recall.hit import Hit
+from flashbulb.recall.index import THE_AGENT, Index
+from flashbulb.recall.passages import nearest_part
+from flashbulb.recall.query import Query
+from flashbulb.recall.question import Question
+from flashbulb.recall.ranking import Evidence, Weights
+from flashbulb.recall.reasons import reasons
+from flashbulb.recall.scales import Scales
+from flashbulb.records import Pixels, Vector
+from flashbulb.text import last_question, words
+
+SHORTLIST, _LONGEST_SHORTLIST = 16, 50
+_UNLIKELY = 0.1  # of the odds: for a first meeting, another feeling, and another's words
+_UNTIMELY = 0.1  # of the confidence: it may be told of then, but nothing says so
+_SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
+_NOT_REREAD = 1e-6  # of the odds, so that such a scene only fills a long list
+
+
+@dataclass
+class Matcher:
+    models: Models
+    scales: Scales
+    weights: Weights
+
+    def by_words(
+        self, index: Index, query: Query, filters: Filters, now: float, limit: int, least: float
+    ) -> list[Hit]:
+        """Best first, or in order of time where that was asked for."""
+        question = query.question
+        evidence = gather(index, query, filters, self.scales, now)
+        channels = ranking.odds(evidence, self.weights)
+        prior = _prior(index, query, filters)
+        rows = self.shortlist(index, question, channels["utterance"] * prior, limit)
+        if (reread := self.reread(index, query, evidence, rows)) is not evidence:
+            rest = channels["utterance"].clip(max=1) * _NOT_REREAD
+            channels = ranking.odds(reread, self.weights) | {"utterance": rest}
+        odds = np.sum(list(channels.values()), axis=0) * prior
+        meetings = index.facts["meeting"]
+        if not filters.scene_type and (odds[~meetings] >= 1).any():
+            odds[meetings] = 0  # it shows the same view as the moments after it
+        best = float(odds[evidence.timely].max(initial=0))
+        sure = ranking.confidence(odds, odds if question.order else best, self.weights)
+        sure[~evidence.timely] *= _UNTIMELY
+        odds[sure < least] = 0
+        if question.order:
+            rows = np.flatnonzero((odds > 0) & (odds >= _SAME_THING * best))
+            rows = in_time(index, rows, newest_first=question.order == "last")[:limit]
+        else:
+            rows = ranking.best_rows(odds, limit)
+        return [
+            Hit(row, float(sure[row]), reasons(index.scenes[row], question, _at(channels, row)))
+            for row in rows.tolist()
+        ]
+
+    def by_photo(
+        self, index: Index, photo: Pixels, filters: Filters, limit: int, least: float
+    ) -> list[Hit]:
+        cosines = index.cosines("pictures", unit(self.models.embedder.embed_image(photo)))
+        odds = ranking.photo_odds(cosines) * allowed(index, filters, Question())
+        hits = [
+            Hit(row, float(odds[row] / (1 + odds[row])), ("the picture is like the photo",))
+            for row in ranking.best_rows(odds, limit).tolist()
+        ]
+        return [hit for hit in hits if hit.confidence >= least]
+
+    def shortlist(
+        self, index: Index, question: Question, odds: Vector, limit: int
+    ) -> NDArray[np.intp]:
+        """The scenes whose words are worth the reranker's time."""
+        rows = ranking.best_rows(odds, min(max(SHORTLIST, 2 * limit), _LONGEST_SHORTLIST))
+        if question.order:  # the first of many times need not be among the best
+            alike = np.flatnonzero((odds > 0) & (odds >= _SAME_THING * odds.max()))
+            ends = in_time(index, alike, newest_first=question.order == "last")
+            rows = np.union1d(rows, ends[: SHORTLIST // 2])
+        return rows
+
+    def reread(
+        self, index: Index, query: Query, evidence: Evidence, rows: NDArray[np.intp]
+    ) -> Evidence:
+        """With the reranker's score for those rows; or the same, where there is none to ask."""
+        if query.foreign or not len(rows):
+            return evidence
+        relevance = np.full(len(index.scenes), np.nan, np.float32)
+        for row in rows.tolist():
+            own = index.facts["speaker"][row] == query.speaker
+            asked = query.as_speaker if own else query.question.asked
+            if (fit := rereading.fit(self.models, asked, as_read(index, query, row))) is None:
+                return evidence
+            relevance[row] = fit.answers
+        return replace(evidence, relevance=relevance)
+
+
+def as_read(index: Index, query: Query, row: int) -> str:
+    """A turn as the reranker gets it: after the question that it answers, and with its caption."""
+    scene, said = index.scenes[row], index.said[row] or ""
+    text = nearest_part(said, index.passage_vectors(row, query.sentence.size) @ query.sentence)
+    before = index.sittings.beside(-1)[row]
+    if said == scene.utterance and before >= 0 and index.scenes[before].speaker != scene.speaker:
+        text = f"{(last_question(index.scenes[before].utterance) or '')[-200:]} {text}".strip()
+    return f"{text} ({scene.description[:200]})" if scene.description else text
+
+
+def in_time(index: Index, rows: NDArray[np.intp], *, newest_first: bool) -> NDArray[np.intp]:
+    ordered = rows[np.argsort(index.facts["at"][rows], kind="stable")]
+    return ordered[::-1] if newest_first else ordered
+
+
+def _prior(index: Index, query: Query, filters: Filters) -> Vector:
+    facts, question = index.facts, query.question
+    prior = np.ones(len(facts), np.float32)
+    if question.feeling:
+        prior[~felt(index, question.feeling) & (facts["feeling"] != "")] *= _UNLIKELY
+    if question.teller is None:  # the agent mostly echoes them, and may be wrong
+        prior[facts["speaker"] == THE_AGENT] *= _UNLIKELY
+    if query.speaker is None and {"i", "my"} & set(words(question.asked)):
+        # A guest's "I live in Paris" is not about them.
+        prior[(facts["speaker"] > THE_AGENT) & facts["own"]] *= _UNLIKELY
+    if not filters.scene_type:
+        prior[facts["meeting"]] *= _UNLIKELY
+    return prior
+
+
+def _at(channels: dict[str, Vector], row: int) -> dict[str, float]:
+    return {name: float(values[row]) for name, values in channels.items()}

@@ -1,0 +1,42 @@
+"""Which rows follow on from each other in time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashbulb.records import Vector
+
+# Seconds. Longer than a conversation's gap, since people who write take their time to answer.
+_PAUSE = 1800
+
+
+class Sittings:
+    def __init__(self, at: NDArray[np.float64]) -> None:
+        self._order = np.argsort(at, kind="stable")
+        opens = np.diff(at[self._order], prepend=-np.inf) > _PAUSE
+        self._starts, self._numbers = np.flatnonzero(opens), np.cumsum(opens) - 1
+        self._places = np.argsort(self._order)
+        self._beside: dict[int, NDArray[np.intp]] = {}
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def beside(self, step: int) -> NDArray[np.intp]:
+        """For each row, the one that many turns later in its sitting, or -1."""
+        if step not in self._beside:
+            there = np.clip(self._places + step, 0, len(self) - 1)
+            same = self._numbers[there] == self._numbers[self._places]
+            same &= there == self._places + step
+            self._beside[step] = np.where(same, self._order[there], -1)
+        return self._beside[step]
+
+    def shifted(self, values: Vector, step: int) -> Vector:
+        """For each row, the value of that other row, or 0."""
+        return np.append(values, np.float32(0))[self.beside(step)]
+
+    def best(self, values: Vector) -> Vector:
+        """For each row, the highest value in its sitting."""
+        return np.maximum.reduceat(values[self._order], self._starts)[self._numbers[self._places]]
+
+    def of(self, row: int) -> NDArray[np.intp]:
+        """The rows of its sitting, oldest first."""
+        return self._order[self._numbers == self._numbers[self._places[row]]]

@@ -1,0 +1,84 @@
+"""Answering "Who was here?" and "When did you last see me?" from visits, and not from scenes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from flashbulb.recall.index import Index
+from flashbulb.recall.periods import Period
+from flashbulb.recall.question import Question
+from flashbulb.records import CONVERSATION_GAP, Recollection, Scene, Visit
+
+VISIT = "visit"
+"""The `scene_type` of a scene that stands for a visit. It is not in the store."""
+
+_GAP = timedelta(seconds=CONVERSATION_GAP)
+_LATELY = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Household:
+    """What one person may be told of comings and goings. Each list is oldest first."""
+
+    own: Callable[[], Sequence[Visit]]
+    others: Callable[[], Sequence[Visit]]
+    name_of: Callable[[str], str]
+
+
+def visitors(
+    index: Index, household: Household, question: Question, now: datetime
+) -> list[Recollection]:
+    """The latest first, and each person once a day."""
+    period = question.period or (Period() if question.order else Period(now - _LATELY, now))
+    latest = {
+        (visit.person, visit.start.astimezone(index.zone).date()): visit
+        for visit in _within(household.others(), period)
+    }
+    ordered = sorted(latest.values(), key=lambda v: v.start, reverse=question.order != "first")
+    return [_told(index, visit, household.name_of(visit.person)) for visit in ordered]
+
+
+def meetings(
+    index: Index, household: Household, period: Period | None, now: datetime
+) -> list[Recollection]:
+    """The times that they were seen or spoke, the latest first, leaving out the present one."""
+    spoken = [Visit(index.person, "", scene.at, scene.at) for scene in index.scenes]
+    joined: list[Visit] = []
+    for visit in sorted([*household.own(), *spoken], key=lambda one: one.start):
+        if visit.start > now:
+            break
+        if joined and visit.start - joined[-1].end <= _GAP:
+            last = joined.pop()
+            visit = Visit(
+                index.person, last.place or visit.place, last.start, max(last.end, visit.end)
+            )
+        joined.append(visit)
+    # With no other, the one that has only just ended is the answer.
+    past = [visit for visit in joined if visit.end < now - _GAP] or [
+        v for v in joined if v.end < now
+    ]
+    name = household.name_of(index.person)
+    return [_told(index, visit, name) for visit in _within(past, period or Period())[:-51:-1]]
+
+
+def _within(visits: Sequence[Visit], period: Period) -> list[Visit]:
+    return [visit for visit in visits if visit.start < period.end and visit.end >= period.start]
+
+
+def _told(index: Index, visit: Visit, name: str) -> Recollection:
+    start, end = (f"{at.astimezone(index.zone):%H:%M}" for at in (visit.start, visit.end))
+    when = f"at {start}" if start == end else f"from {start} to {end}"
+    where = "" if visit.place in ("", "default") else f" ({visit.place})"
+    scene = Scene(
+        f"visit_{visit.start:%Y%m%d_%H%M%S}",
+        index.person,
+        visit.start,
+        None,
+        description=f"{name} was here {when}{where}.",
+        scene_type=VISIT,
+        metadata={
+            "timestamp": visit.start.astimezone(index.zone).isoformat(),
+            "visitor": visit.person,
+        },
+    )
+    return Recollection(scene, 1.0, ("it is in the record of visits",))
