@@ -68,6 +68,17 @@ We painted it in the summer | 2024-06-01..2024-08-31
 I'll start in the new year | 2026-01-01..2026-01-31
 I'm off to Leeds at the weekend | 04-04 18:00..04-07 00:00
 I was in Leeds over the weekend | 03-28 18:00..03-31 00:00
+Interview's Tuesday, wish me luck | 04-08
+Mum turns ninety in November | 11-01..11-30
+I've been invited to a wedding in August | 08-01..08-31
+They've given me a date, the 6th of May | 05-06
+I have to renew it before June | 05-01..05-31
+I told him on Monday that the party is on Saturday | 03-31, 04-05
+I'm off to see Summer on Friday | 04-04
+I done it Monday | 03-31
+Looking forward to Christmas | 12-24..12-26
+Thursday. | 04-10
+Je suis allé à Paris en mars | 03-01..03-31
 J'ai vu Paul lundi | 03-31
 Je vais chez le dentiste lundi | 04-07
 """
@@ -108,6 +119,13 @@ I lost my job today | 04-03
 Tomorrow's the big day | 04-04
 Last week's lesson went badly | 03-24..03-30
 I'm seeing Jo tomorrow evening | 04-04 17:00..04-05 00:00
+We went camping two weekends ago | 03-21 18:00..03-24 00:00
+Two summers ago we went to Crete | 2023-06-01..2023-08-31
+She died three years ago last Tuesday | 2022-04-01
+This time next week I'll be on a beach | 04-10
+I'll see him a week today | 04-10
+I've been ill all week | 03-31..04-06
+I'm off in the morning | 04-04 04:00..04-04 12:00
 On part demain matin | 04-04 04:00..04-04 12:00
 On part la semaine prochaine | 04-07..04-13
 Je l'ai vu il y a sept jours | 03-27
@@ -147,6 +165,14 @@ It was 25.07.2024 | 2024-07-25
 It was on 3/5/2025 | 03-05
 It will be on 3/5/2025 | 05-03
 It's on 4/12 | 04-12
+It's at 3pm on 25 July | 07-25 14:00..07-25 16:00
+We danced on the evening of 7 July, 2023 | 2023-07-07 17:00..2023-07-08 00:00
+He's coming Wednesday between 8 and 12 | 04-09 08:00..04-09 12:00
+The surgery is next Wed at 8 AM | 04-09 07:00..04-09 09:00
+My exam's on the 2nd of next month | 05-02
+We're away the whole of August | 08-01..08-31
+On Friday 25 people came | 03-28
+Du 3 au 7 mai je suis en vacances | 05-03..05-07
 It's Friday the 13th | 06-13
 It's on Tuesday 6 May | 05-06
 We go at the end of May | 05-21..05-31
@@ -186,6 +212,9 @@ I work Monday to Friday
 I take my pills at eight
 I walk the dog in the morning
 I learned to swim at six
+I have yoga on Tuesday nights
+I live at 25 March Road
+I gave June 20 quid
 I swim in summer
 My friend April has had twins
 I bought a scarf for June

@@ -31,10 +31,17 @@ What did I say I was doing on Saturday? | | 04-05 | ahead
 Who is coming on Sunday? | | 04-06 | ahead
 When is my next blood test? | my next blood test | | ahead
 When am I seeing the optician? | the optician | | ahead
-Is the plumber coming on Monday? | the plumber coming | 04-07 | ahead
+Is the plumber coming on Monday? | the plumber | 04-07 | ahead
 Where am I going in June? | going | 06-01 | ahead
 What were my plans for the shed? | my plans for the shed | |
 When is Noor planning to go camping? | noor planning to go camping | |
+Any trips coming up? | trips | | ahead
+How's my week looking? | | 04-03 | ahead
+What's in the pipeline? | | | ahead
+Is my diary clear on Friday? | | 04-04 | ahead
+Did I mention any plans for the weekend? | | 04-04 | ahead
+What time is the dentist today? | the dentist | 04-03 | ahead
+What am I reading this week? | reading | 03-31 |
 Qu'est-ce que je fais demain ? | | 04-04 | ahead
 """
 OF_A_TIME = """
@@ -51,6 +58,15 @@ What did we talk about July 25-26? | | 2024-07-25 | of_talk
 What did I tell you on Monday about the roof? | the roof | 03-31 | of_talk
 Remember the cat I showed you in March? | the cat | 03-01 | of_talk
 What did I tell you about last summer? | | 2024-06-01 |
+What did I bend your ear about on Sunday? | | 03-30 | of_talk
+Yesterday, what did I say at 3pm? | | 04-02 | of_talk
+What did I say on Monday about next week? | next week | 03-31 | of_talk
+What did I bore you with yesterday? | | 04-02 |
+What took place in March? | | 03-01 |
+How was my weekend? | | 03-28 |
+Did I run yesterday? | run | 04-02 |
+What did I say about the rabbit yesterday? | the rabbit | 04-02 |
+How often has Noor gone swimming in 2025? | often has noor gone swimming | 01-01 |
 What did I get up to in 1974? | | 1974-01-01 |
 What happened this week? | | 03-31 |
 What's been going on this month? | | 04-01 |
@@ -85,6 +101,11 @@ When did we talk about the boiler? | the boiler | |
 What did I say about my cat the first time we talked? | my cat | | first
 Have I been to Rome before? | rome | |
 Did I tell you about my hip before? | my hip | |
+Where am I from? | where am i from | |
+Do you remember Will? | will | |
+Which show did I like? | show | |
+What did I use to clean the oven? | use to clean the oven | |
+What do I take before bed? | take before bed | |
 How old is my dog? | old is my dog | |
 Am I used to the new pills? | used to the new pills | |
 """
@@ -97,6 +118,7 @@ Who was my previous doctor? | my doctor | | earlier
 When was the scan originally? | the scan | | earlier
 When was the scan before they changed it? | the scan | | earlier
 Where did I work before Spotify? | work | | earlier
+Who cut my hair before Sandra? | cut my hair | | earlier
 What did I drink before I gave up coffee? | drink | | earlier
 """
 NO_SUBJECT = """
@@ -105,6 +127,8 @@ Did anyone come round? | | | who
 Has anybody been by today? | | 04-03 | of_talk who
 Who popped in on Monday? | | 03-31 | of_talk who
 Did I have any visitors last week? | | 03-24 | of_talk who
+Who was around yesterday? | | 04-02 | of_talk who
+Has anyone else been in the house? | | | who
 Who came to see me? | | | who
 Who was here while I was out? | | | who
 Who did you see this morning? | | 04-03 | of_talk who
@@ -130,12 +154,15 @@ How much do you actually know about me? | | | anything
 What have we talked about? | | | anything
 Sum up what you remember. | | | anything
 Do you know who I am? | | | anything
+So what have you gleaned about me? | | | anything
+Name five things about me | | | anything
 What do you remember? | | | anything
 Hello again! | | | greeting
 Morning, love | | | greeting
 Good evening Nadine, how are you? | | | greeting
 Hiya, I'm back | | | greeting
 How are you today? | | | greeting
+Morning! Did you sleep well? | | | greeting
 Bonjour ! | | | greeting
 Hi, where did I park? | park | |
 Good night | | |

@@ -1,15 +1,17 @@
 """Peeling the conversation off a question: "any memory of the kite, by chance?" is "the kite"."""
 
 import re
+from itertools import pairwise
 
 from flashbulb.stems import FUNCTION_WORDS, word_set
 from flashbulb.text import words
 
 # Any form of a verb of talking.
 TALK = (
-    r"(?:tell|say|talk|speak|chat|natter|mention|discuss|ask|show|gossip|babbl|rambl|rabbit|witter"
-    r"|waffl|blether|blather|yak|yap|chatter|prattl|jabber|dron|convers|shar|confid)"
-    r"(?:e|[pkt]?ed|[pkt]?ing|n)?|told|said|spoken?|(?:bring|bringing|brought) up"
+    r"(?:tell|say|talk|speak|chat|natter|mention|discuss|ask|show|gossip|babbl|rambl|witter"
+    r"|blether|blather|chatter|prattl|jabber|convers|confid)(?:e|t?ed|t?ing|n)?"
+    r"|(?:rabbit|waffl|yakk|yapp|dron|shar)(?:ed|ing)|share|told|said|spoken?"
+    r"|(?:bring|bringing|brought) up"
     r"|(?:go|going|went|bang|banging|banged|harping) on(?= (?:to \w+ )?about)|on(?= about)"
 )
 
@@ -32,6 +34,7 @@ _EITHER = word_set(
 _IDIOMS = re.compile(
     r"\b(?:rings? (?:a|any) bells?|(?:look|looked|looking|search|pointed) (?:at|for))\b"
     r"|^(?:hey|hi|hello|ok|okay) \w+, |^\w+, (?=(?:do|can|could|remember|what)\b)"
+    r"|, (?:my )?(?:love|dear|pet|mate|darling)$"
     r"|^(?:(?:go on|come on|right|now|well|so)(?: then)?, )+|\b(?:so far|these days|nowadays)\b"
 )
 # Some are English too ("son", "LA", "ton"), so they count only in a French question.
@@ -46,30 +49,38 @@ _ENGLISH = (FUNCTION_WORDS - _FRENCH) | word_set(
     "as where's who's when's whereabouts whats im ive u you've you'd we'd what've what'd whatever"
 )
 # They name no subject, though with one they are part of it: "my plans", "my plans for the shed".
-_GENERAL = word_set(
-    "happens happening happenings going gone go went done get getting gotten news new stuff "
-    "everything else all life lately latest far around bit bits little few couple two three four "
-    "five ten main big key interesting special important exciting nice notable particular much "
-    "conversation conversations topic topics subject subjects cover covered summary summarise "
-    "summarize sum recap rundown overview digest highlights catch fill give run through list "
-    "describe brief short words day days week weekend like spend spent facts fact details "
-    "learned learnt gathered picked heard hear noted record information info anyone myself "
-    "plan plans planned planning lined coming upcoming ahead booked scheduled arranged "
-    "organised organized pencilled diary calendar schedule agenda appointment appointments "
-    "engagements commitments event events busy free due supposed meant store horizon cards "
-    "forward next soon anywhere somewhere expect expecting future looks hold holds shall "
-    "i'll we'll we've there'll gonna love dear pet mate"
+_GENERAL_NOUNS = word_set(
+    "day days week weekend life news stuff things latest conversation conversations chat chats "
+    "talks topic topics subject subjects summary recap rundown overview digest highlights facts "
+    "fact details information info plan plans diary calendar schedule agenda appointment "
+    "appointments engagements commitments event events happenings future horizon cards mind plate "
+    "memory memories bit bits little few couple main big key brief short quick time moment chance "
+    "photo photos picture pictures image scene way next pipeline"
 )
-_TALKING = re.compile(rf"\b(?:{TALK})\b")
+_GENERAL = _GENERAL_NOUNS | word_set(
+    "happens happening going gone go went done getting gotten new everything else lately far "
+    "around onto two three four five ten interesting special important exciting nice notable "
+    "particular cover covered summarise summarize through like words learned learnt gathered "
+    "picked heard noted anyone planned planning lined coming upcoming ahead booked scheduled "
+    "arranged organised organized pencilled busy free due supposed meant store forward soon "
+    "anywhere somewhere expect expecting looks hold holds shall i'll we'll there'll gonna how's "
+    "clear forgetting"
+)
+# They ask for an answer, as in "run me through it", unless the person is the one who did them.
+_REQUESTS = word_set("give run list sum catch fill describe")
+_GENERAL_PHRASES = re.compile(
+    r"^how (?:did|have) \w+ spen[dt]\b|\b(?:t(?:ook|akes?|aking) place|we touch(?:ed)?|to report"
+    r"|(?:walk|take) me|ready for)\b|^name\b"
+)
+_TALKING = re.compile(rf"\b(?<!the )(?<!my )(?<!\ba )(?:{TALK})\b")
 _TALKING_ABOUT = re.compile(rf"\b(?=\w+ing |on )(?:{TALK})(?: on| away)?(?= about \w)")
 # Whatever verb stands here is one of talking, unless it is one of the few that are not.
 _ABOUT_NOTHING = re.compile(
-    r"\b(?:i|we|you) (?:\w+ )?(?!dream|worr|argu|read|writ|wrote|l[yi]|cr[yi]|laugh|complain|moan"
-    r"|car[ei]|fret|f[io]u?ght)\w+(?:ing|ed)?(?: (?:on|away))?(?: (?:to|with|at) (?:you|me))?"
-    r" about$"
+    r"\b(?:i|we|you) (?:\w+ )?(?!dream|worr|argu|read|writ|wrote|l[yi]|cr[yi]|laugh"
+    r"|car[ei]|fret|f[io]u?ght)\w+(?:ing|ed)?(?: (?:on|away|your \w+))?"
+    r"(?: (?:to|with|at) (?:you|me))? about$|\bi \w+ you (?:with|in|in on|on|of)$"
 )
 _FRAMING = _CUES | _EITHER
-_SEEING = word_set("watched find brought held")
 _OWNING = word_set("my our his her their mon ma mes")
 _ARTICLES = word_set("a an the some") | _OWNING
 _ASKING = word_set("what what's where where's whereabouts who who's when's why how which")
@@ -80,11 +91,26 @@ def names_nothing(text: str, *, dated: bool = False) -> bool:
     text = text.strip(" ,")
     if dated and not re.search(r"\b(?:was|were) \w+ (?:so )?\w+(?<!ing) about$", text):
         text = _ABOUT_NOTHING.sub(" ", text)
-    spoken = words(_TALKING.sub(" ", _IDIOMS.sub(" ", text)))
-    empty = _grammar(spoken) | _CUES | _EITHER - _SEEING | _GENERAL
-    if {"where", "who"} & set(spoken) and {"go", "went", "going", "see", "saw"} & set(spoken):
+    if re.search(r"\babout the \w", text):
+        return False
+    text = _GENERAL_PHRASES.sub(" ", _IDIOMS.sub(" ", text))
+    spoken = words(_TALKING.sub(" talk ", text))
+    if {"where", "who"} & set(spoken) and {"go", "went", "going", "gone"} & set(spoken):
         return False  # "where did I go?" is about going somewhere
-    return all(word in empty or (word.isdigit() and len(word) == 1) for word in spoken)
+    grammar = _grammar(spoken)
+
+    def is_empty(before: str, word: str) -> bool:
+        if word in grammar or (word.isdigit() and len(word) == 1):
+            return True
+        if before in ("the", "my", "a"):  # a noun, so "the show" is no verb of talking
+            return word in _GENERAL_NOUNS
+        if before == "about":
+            return word in ("life", "stuff", "everything", "lately", "recently", "earlier")
+        if word in _REQUESTS or word in ("watched", "find", "brought", "held"):
+            return before not in ("i", "we")
+        return word in _FRAMING or word in _GENERAL
+
+    return all(is_empty(*pair) for pair in pairwise(["", *spoken]))
 
 
 def _grammar(spoken: list[str]) -> frozenset[str]:
@@ -120,7 +146,9 @@ def unframed(text: str) -> tuple[str, str]:
 
 def _opens(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
     word, following = spoken[index], next(iter(spoken[index + 1 :]), None)
-    if word in grammar or word not in _FRAMING or _owned(spoken, index):
+    if _is_noun(spoken, index, grammar):
+        return False
+    if word in grammar or word not in _FRAMING:
         return word in grammar
     if word in _CUES or (following is None and word in ("time", "day", "moment")):
         return True
@@ -130,13 +158,19 @@ def _opens(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
 
 def _closes(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
     word = spoken[index]
-    if word in ("will", "can") and spoken[index - 1] in _ARTICLES:
+    if _is_noun(spoken, index, grammar):
         return False
-    if word in grammar or word not in _FRAMING or _owned(spoken, index):
+    if word in grammar or word not in _FRAMING:
         return word in grammar
     before = set(spoken[max(0, index - 3) : index])
     return word in _CUES or bool(before & word_set("i we you that it this does any"))
 
 
-def _owned(spoken: list[str], index: int) -> bool:
-    return index > 0 and spoken[index - 1] in _OWNING
+def _is_noun(spoken: list[str], index: int, grammar: frozenset[str]) -> bool:
+    """Whether a word that mostly frames is the subject here: "my back", "the show", "Will"."""
+    word, before = spoken[index], spoken[max(0, index - 2) : index]
+    if word in ("will", "can") and index == len(spoken) - 1:
+        return bool(before) and before[-1] in _ARTICLES | {"about", "remember", "is", "who's"}
+    if word in ("show", "talk") and before and before[-1] not in ("i", "we", "you", "to"):
+        return "which" in before[-1:] or not _ARTICLES.isdisjoint(before)
+    return word not in grammar and bool(before) and before[-1] in _OWNING

@@ -16,7 +16,8 @@ _MEETING = re.compile(
     rf"|we saw each other|we (?:ever )?{_CONVERSE}|i {_CONVERSE} (?:to|with) you)"
     rf"|we (?:very )?first {_CONVERSE}|i first {_CONVERSE} (?:to|with) you"
     rf"|we {_CONVERSE} for the (?:very )?first time)(?=$|,| (?:what|i|you|did)\b)"
-    r"|\bour (?:very )?first (?:ever )?(?:meeting|encounter|day together|chat|conversation|talk)\b"
+    r"|\bour (?:very )?first (?:ever )?"
+    r"(?:meeting|encounter|day(?: together|$)|chat|conversation|talk)\b"
     r"|^(?:the )?first meeting$"
     r"|\bknown (?:each other|me)\b|\bnotre première rencontre\b|\bnous (?:sommes )?rencontrés\b"
 )
@@ -28,12 +29,14 @@ def without_meeting(text: str) -> str | None:
     return rest if count else None
 
 
-_ROUND = r"(?: (?:round|around|over|by|in|here|up|calling|to the (?:house|door|flat)))"
+_ROUND = r"(?: (?:(?:to|in) the (?:house|door|flat)|round|around|over|by|in|here|up|calling))"
 _WHO = re.compile(
     r"\b(?:who|any ?one|any ?body|some ?one|some ?body)(?:'s| else| has| had| have| all| last)*"
     rf" (?:(?:been )?visit(?:ed|ing)?|(?:came|come|been){_ROUND}*"
     rf"|(?:was|were|(?:call|pop|drop|stop|look|turn|show|swing)\w*|swung){_ROUND}+"
-    r"|(?:was )?(?:at|in) the (?:door|house|room|flat)|here|round)"
+    r"|(?:was )?(?:at|in) the (?:door|house|room|flat)|here|round"
+    # The last word may have gone with the time: "who popped in Monday?"
+    r"|(?:was(?: with (?:me|us))?|popped|dropped|stopped)$)"
     r"(?: (?:to|and) (?:see|visit)| for a visit)?(?: (?:me|us|you))?"
     r"(?: (?:while|when) (?:i|we) w\w+ (?:out|away|asleep|gone))?"
     r"|\bwho(?: else)? (?:did|have) you (?:see|seen|meet|met)\b|\byou seen? any(?: ?one|body)\b"
@@ -46,7 +49,7 @@ _SEEN = re.compile(
     r"|ha(?:ve|d) a (?:chat|talk|natter|conversation)|catch up|caught up)"
     rf"|(?:i|you) (?:last )?{_CONVERSE} (?:to|with) (?:you|me)"
     r"|i (?:was |been |last )*(?:here|around|in|round)|i (?:last )?visit(?:ed)? you"
-    rf"|i (?:last )?(?:come|came|(?:pop|drop|stop)\w*){_ROUND}+|i been (?:away|gone)"
+    rf"|i (?:last )?(?:come|came|(?:pop|drop|stop)\w*){_ROUND}+|i been (?:away|gone)|was i$"
     r"|(?:my|our) last (?:visit|chat|talk|conversation))\b"
 )
 _WHEN_OR_WHETHER = re.compile(
@@ -78,9 +81,13 @@ _OVERVIEW = re.compile(
     r" (?:remember|recall|know|learn(?:ed|t)|picked up|gathered|stored|saved|kept|noted)\b"
     r"|\b(?:what|everything|all|things)\b.*(?:\bhave (?:i|we)|\b(?:i|we)(?:'ve| have))"
     rf"(?: ever| been)? (?:{TALK}|covered)\b"
+    r"|\b(?:remember|recall|know) anything(?: at all)?$"
     r"|\b(?:so far|your memor(?:y|ies)|describe me|our (?:chats|conversations|talks))\b"
 )
-_FRENCH_OVERVIEW = re.compile(r"\b(?:que sais-tu de moi|de quoi te souviens-tu)$")
+_SURE_OVERVIEW = re.compile(
+    r"\b(?:what (?:else )?have you (?!said|told)\w+(?: out| up)? about me(?: so far)?"
+    r"|(?:kind|sort) of person (?:am i|i am)|que sais-tu de moi|de quoi te souviens-tu)$"
+)
 _NOT_OVERVIEW = re.compile(
     r"\b(?:just|recently|lately|earlier|plans?|planned|coming|next|think|like"
     r"|photos?|pictures?|appointments?|it|this)\b"
@@ -89,7 +96,7 @@ _NOT_OVERVIEW = re.compile(
 
 def is_overview(text: str) -> bool:
     """Whether it asks what is remembered at all."""
-    if _FRENCH_OVERVIEW.search(text):
+    if _SURE_OVERVIEW.search(text):
         return True
     return bool(_OVERVIEW.search(text)) and not _NOT_OVERVIEW.search(text) and names_nothing(text)
 
@@ -98,7 +105,7 @@ _OF_LATE = re.compile(
     r"\b(?:did|have|was|were|been|happened)\b.*\b(?:just|recently|lately|earlier|the other day)\b"
     rf"|\bwhat\b.*\b(?:(?:did|was|were|have) (?:i|we|you)|(?:i|we|you) (?:was|were))"
     rf"(?: been)? (?:{TALK}|up to|suggest|recommend|advise)\b"
-    r"|\bwhat (?:i|you) (?:just )?(?:said|told)\b"
+    r"|\bbeen (?:happening|going on)\b|\bwhat (?:i|you) (?:just )?(?:said|told)\b"
 )
 
 
@@ -145,7 +152,11 @@ _USE_TO = re.compile(
     r"((?:^|\b(?:where|who|when|how)\b.*?)\bdid(?:n't)? (?:[\w']+ ){1,3})use to\b"
     r"|\buse to\b(?= (?:be|have|live|work|like|go|do|call|drive|drink|eat|take|play|own|wear)\b)"
 )
-_BEFORE = re.compile(r"\b(?:before|beforehand)(?: (?:that|this|then|now|(?:this|that) one))?$")
+# One word with no article after "before" is the name of what came next, or an hour of the day.
+_BEFORE = re.compile(
+    r"\bbefore(?:hand)?(?: (?:this|that) one"
+    r"| (?!breakfast|lunch|dinner|tea|supper|bed|work|school|church|dark|dawn|\w+ing$)\w+)?$"
+)
 _STATE_BEFORE = re.compile(
     r"\b(?:live|living|work|working|drive|own|called|job|address|name|number|study)\b"
     r"(?: \w+){0,2} (before .+)"

@@ -83,6 +83,9 @@ _ORDER = re.compile(
     r"|\b(?P<who>i|we|you|our(?= last (?:chat|talk|conversation)))"
     r" (?:(?P<early>first)|last)\b(?= \w)|\bmost recently\b|(?<=\w) last$"
 )
+_TO_COME = re.compile(r"(?<=\w) (?:coming|lined|planned|booked)$|^upcoming ")
+# All their words are small ones, and yet they ask something.
+_PLAIN = re.compile(r"\b(?:where (?:am i|i am|i'm|are we|was i) from|what do i do$)")
 _REQUEST = re.compile(
     r"^(?:i'm|i am|i feel|it's|it is)\b.*[,.;!] "
     r"(?=(?:\w+ )?(?:(?:do|can) you (?:still )?)?re(?:member|call)\b)"
@@ -127,6 +130,10 @@ def _about_something(text: str, when: Dating, order: Literal["first", "last"] | 
     recent = not (placed or feeling) and purpose.is_of_late(text)
     is_general = (placed or when.ahead or recent) and names_nothing(bare, dated=placed)
     topic, asked = ("", "") if is_general or not unframed(bare)[0] else unframed(rest)
+    if when.ahead:
+        topic = _TO_COME.sub("", topic)
+    elif not (topic or placed) and (plain := _PLAIN.search(rest)):
+        topic = asked = plain[0]
     unchanged = purpose.without_change(rest) if topic else None
     if unchanged is not None:
         topic = unframed(unchanged)[0] or topic

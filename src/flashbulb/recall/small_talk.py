@@ -11,7 +11,7 @@ _CHAT = word_set(
     "awesome alright right well wow oh ah hm hmm um uh haha lol morning afternoon evening night "
     "day today tonight later soon see meet going goes new care take talk how's lot sounds mind "
     "never problem worries excuse name hear feeling makes sense understand agree tomorrow dear "
-    "weekend week love back home long time keeping sleep speak there's "
+    "weekend week love back home long time keeping miss sleep speak there's "
     "bonjour salut bonsoir coucou merci "
     "beaucoup oui non ça va comment allez revoir bien d'accord"
 )
@@ -26,7 +26,7 @@ _OPENING = re.compile(
 _CLOSING = re.compile(r"\b(?:bye|goodbye|goodnight|night|see you (?:later|soon|tomorrow)|revoir)\b")
 _POLITE = re.compile(
     rf"^(?:{_HELLO}|thanks?|good|bye|see you|talk|speak|have a|can we|until"
-    r"|how(?! (?:was|were|did) (?:i|my|we|our)\b))\b"
+    r"|how\b.*\b(?:you|your|it|things))\b"
 )
 _ADDRESSED = re.compile(
     rf"(?:,|\b(?:{_HELLO}|thanks|bye|morning|afternoon|evening)) (\w+)(?=$|[,.!])"
@@ -39,6 +39,8 @@ def is_small_talk(text: str, *, dated: bool = False) -> bool:
         return False
     spoken = words(text)
     past = {"did", "first"} | (set() if {"how", "that"} & set(spoken[:4]) else {"was", "were"})
+    if _OPENING.search(text) and re.search(r"\bdid you (?:sleep|have a|miss me)", text):
+        past = set()
     asks = re.search(r"\b(?:what|where|who|when)\b.*\b(?:i|we)\b|\b(?:do|am) i\b", text)
     if asks or (past | {"my", "our"}) & set(spoken):  # "what did we see?", "what is my name?"
         return bool(

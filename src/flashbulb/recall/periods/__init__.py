@@ -8,5 +8,6 @@ memory needs the whole span, and no false alarm. Text becomes tagged `words`, ru
 
 from flashbulb.recall.periods.mentions import Mention, find_mentions, told_periods
 from flashbulb.recall.periods.spans import Period
+from flashbulb.recall.periods.tense import Tense
 
-__all__ = ["Mention", "Period", "find_mentions", "told_periods"]
+__all__ = ["Mention", "Period", "Tense", "find_mentions", "told_periods"]

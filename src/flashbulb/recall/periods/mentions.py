@@ -1,8 +1,10 @@
 """Finding the times in a text, and passing over the names, numbers and habits that look alike."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from flashbulb.recall.periods.parts import ANY_PART, Size
 from flashbulb.recall.periods.phrases import Time, read_second, read_time, resolve, resolve_both
@@ -12,6 +14,7 @@ from flashbulb.recall.periods.tense import Clause, Tense, clause_at
 from flashbulb.recall.periods.words import Words, may_tell_time
 from flashbulb.recall.small_talk import is_pleasantry
 
+_SENTENCE_END = re.compile(r"[.!?]\s(?=[A-Z])(?<![ap]\.m..)(?<![DM]r..)(?<!Mrs..)(?<!St..)")
 _BOUNDS = ("since", "after", "before", "until", "by")
 
 
@@ -74,21 +77,24 @@ def _closed(mention: Mention, at: datetime) -> tuple[Period, ...]:
 
 
 def find_mentions(text: str, now: datetime, untensed: Tense = None) -> Iterator[Mention]:
-    """`untensed` is the tense of a sentence that shows none. By default the nearest is meant."""
+    """`untensed` is the tense of a sentence that shows none."""
     if not may_tell_time(text):
         return
-    words, offset = Words(text), 0
+    text = text.replace("\u2019", "'")
     month: datetime | None = None
-    while found := ANY_PART.search(words.line, offset):
-        index = words.index(found.start())
-        try:
-            mention, offset = _read(words, index, now, untensed, month)
-        except (ValueError, OverflowError):  # such as the 31st of February
-            mention, offset = None, found.end()
-        if mention:
-            if mention.kind == "month":
-                month = mention.periods[-1].middle
-            yield mention
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    for start, end in pairwise([0, *ends, len(text)]):
+        if ends and not may_tell_time(text[start:end]):
+            continue
+        words, offset = Words(text, start, end), 0
+        while found := ANY_PART.search(words.line, offset):
+            try:
+                mention, offset = _read(words, words.index(found.start()), now, untensed, month)
+            except (ValueError, OverflowError):  # such as the 31st of February
+                mention, offset = None, found.end()
+            if mention:
+                month = mention.periods[-1].middle if mention.kind == "month" else month
+                yield mention
 
 
 def _read(
@@ -102,7 +108,9 @@ def _read(
     if first is None:
         return None, words.offsets[index + 1]
     joiner, second = _partner(words, first, lead, now, tense)
-    tense = tense or untensed
+    # The past is marked on a verb, so words with no such mark are of the present.
+    is_alone = len(clause.words) <= words.index(first.end) - index + bool(lead)
+    tense = tense or untensed or (None if is_alone or clause.tense else "present")
     if second and lead == "from" and joiner == "to" and clause.moves:
         return None, first.end  # only the new date holds
     sense = sense_of(words, index, first, second, lead, clause)
@@ -123,7 +131,8 @@ def _read(
         start -= 1
     span = words.spans[start][0], words.spans[words.index(end) - 1][1]
     named = first.head.kind in ("month", "weekday", "holiday", "season", "year", "decade")
-    return Mention(periods, span, lead, first.head.kind, named, sense, clause), end
+    kind = "day" if first.head.kind == "today" and first.kinds & {"offset"} else first.head.kind
+    return Mention(periods, span, lead, kind, named, sense, clause), end
 
 
 def _pointing(words: Words, index: int, lead: str, clause: Clause) -> Tense:
@@ -136,17 +145,11 @@ def _pointing(words: Words, index: int, lead: str, clause: Clause) -> Tense:
         return "past"
     if clause.tense is None and words.tag(index) == "earlier":
         return "past"
-    if clause.tense is None and len(clause.words) > 3 and _has_subject(clause):
-        return "present"
+    if clause.is_perfect and clause.arranges:
+        return "future"
+    if clause.tense == "past" and clause.arranges and "for" in clause.words:
+        return None  # "I got tickets for it in July" may be the time of either
     return clause.tense
-
-
-def _has_subject(clause: Clause) -> bool:
-    """Whether it reads as "my aunt arrives on Friday" does, with a verb that shows no tense."""
-    return any(
-        word.endswith("s") and following in PREPOSITIONS | {"this", "next", "back", "home"}
-        for word, following in zip(clause.words[1:], clause.words[2:], strict=False)
-    ) and not {"remember", "recall"} & set(clause.words)
 
 
 def _partner(

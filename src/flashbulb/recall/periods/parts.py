@@ -65,7 +65,7 @@ _HOURS = {
 }  # fmt: skip
 _TERMS = {
     "COUNT": r"(?:(?P<count>[#~]?\d{1,4}|an?|half an?) (?:(?:or|to|-) #?(?P<most>\d\d?) )?"
-    r"(?P<half>and a half )?)",
+    r"(?P<half>and a half )?(?:odd )?)",
     "UNIT": r"(?:unit:(?P<unit>\w+) (?:or (?P<more>so|#2) |(?P<and_half>and a half ))?)",
     "ABOUT": r"(?:(?:about|around|roughly|nearly|almost|exactly|just over|just under|some) )?",
     "SHIFT": r"(?:(?P<shift>last|next|this|coming) |the )?",
@@ -116,6 +116,7 @@ def _weekend_in(period: Period) -> Period:
 
 @_rule(
     r"(?:the )?(?:very |tail |back )?(?P<which>start|beginning|middle|end|rest|remainder) of ",
+    r"(?:the )?(?P<which>whole|all) (?:of |to )?",
     r"(?:the )?(?P<which>1th|2th|latter) half of ",
     r"(?:the )?(?P<which>early|mid|late|earlier|later|début|fin) (?:on )?(?:in |part of )?",
 )
@@ -131,7 +132,9 @@ def _portion(found: Found, now: datetime, tense: Tense) -> Part:
     }.get(which, (0, 1))
 
     def narrow(period: Period) -> Period:
-        if (first, last) == (0, 1):  # "earlier" and "later" count from the present
+        if which in ("whole", "all"):
+            return period
+        if (first, last) == (0, 1):  # "earlier", "later" and "the rest" count from the present
             if not period.start < now < period.end or period.length < 2 * DAY:
                 return period
             return Period(period.start, now) if which == "earlier" else Period(now, period.end)
@@ -167,8 +170,8 @@ def _nth(found: Found, now: datetime, tense: Tense) -> Part:
 
 
 @_rule(
-    r"(?:the (?:unit:(?P<unit>day|week|month|year)|hours:(?P<hours>\w+)|(?P<weekend>weekend)"
-    r"|weekday:(?P<weekday>\d))|unit:(?P<day>day)) (?P<side>before|after) "
+    r"(?:(?:the |last |the last )(?:unit:(?P<unit>day|week|month|year)|hours:(?P<hours>\w+)"
+    r"|(?P<weekend>weekend)|weekday:(?P<weekday>\d))|unit:(?P<day>day)) (?P<side>before|after) "
     r"(?!(?:last|next) (?!unit:|hours:|weekday:|holiday:|weekend))",
 )
 def _beside(found: Found, now: datetime, tense: Tense) -> Part:
@@ -201,6 +204,7 @@ def _around(found: Found, now: datetime, tense: Tense) -> Part:
 @_rule(
     r"ABOUT COUNT UNIT (?P<side>before|after) (?=(?:the |last |next )?(?:\d|\w+:\d|yest|tomo))",
     r"COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=today |yesterday |tomorrow )",
+    r"COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=(?:last|this) weekday:)",
     r"COUNT unit:(?P<unit>week|fortnight) (?:(?P<side>on|from|come|this|next|last) (?=weekday:)"
     r"|(?:from )?(?=today |tomorrow |(?P<past>yesterday) ))",
 )
@@ -253,6 +257,32 @@ def _distance(found: Found, now: datetime, tense: Tense) -> Part:
         unit, Size.CLOCK if unit in ("minute", "hour") else Size.WEEK
     )
     return Part("distance", size, fixed=(Period(min(ends), max(ends)),))
+
+
+@_rule(r"this time (?P<side>last|next) unit:(?P<unit>week|month|year) ")
+def _this_time(found: Found, now: datetime, tense: Tense) -> Part:
+    then = moved(now, found["unit"], -1 if found["side"] == "last" else 1)
+    slack = {"week": 0, "month": 3, "year": 15}[found["unit"]]
+    return Part("distance", Size.YEAR, fixed=(days(then - slack * DAY, 2 * slack + 1),))
+
+
+@_rule(
+    r"COUNT (?:(?P<night>nights)|weekends|weekdays:(?P<weekday>\d)|seasons:(?P<month>\d+)) "
+    r"(?:ago|back) "
+)
+def _turns_ago(found: Found, now: datetime, tense: Tense) -> Part:
+    def turn(ago: int) -> Period:
+        if "night" in found:
+            return hours(now - ago * DAY, *_HOURS["night"])
+        if "month" in found:
+            return months(now, int(found["month"]) - 12 * ago, 3)
+        week = whole("week", now, -ago)
+        return _weekday_in(week, int(found["weekday"])) if "weekday" in found else _weekend_in(week)
+
+    count = int(_count(found)) - ("night" not in found and turn(0).end <= now)
+    spread = (count - 1, count + 2) if found["count"][0] == "~" else (count,)
+    size = Size.SEASON if "month" in found else Size.DAY
+    return Part("distance", size, fixed=(hull(map(turn, spread)),))
 
 
 @_rule(
@@ -384,10 +414,11 @@ def _holiday(found: Found, now: datetime, tense: Tense) -> Part:
     )
 
 
-@_rule(r"SHIFT weekday:(?P<weekday>\d) (?:(?P<week>unit:week) |AFTER )")
+@_rule(r"SHIFT weekday:(?P<weekday>\d) (?:(?P<week>unit:week) |(?P<gone>gone) |AFTER )")
 def _weekday(found: Found, now: datetime, tense: Tense) -> Part:
     weekday = int(found["weekday"])
-    shift = "after next" if "week" in found else _shift(found)  # "Friday week"
+    # "Friday week" and "Friday gone"
+    shift = "after next" if "week" in found else "last" if "gone" in found else _shift(found)
     return Part("weekday", Size.WEEKDAY, lambda p: _weekday_in(p, weekday), "week", shift=shift)
 
 
@@ -466,6 +497,7 @@ def _clock(found: Found, now: datetime, tense: Tense) -> Part:
 @_rule(
     r"(?:the )?(?P<day>[12]?\d|3[01])(?P<ordinal>th) ",
     r"(?:the )?(?P<day>[0-2]?\d|3[01]) (?!unit:)",
+    r"#(?P<day>1[3-9]|2\d|3[01]) (?!unit:)",
 )
 def _date(found: Found, now: datetime, tense: Tense) -> Part:
     day = int(found["day"])

@@ -49,10 +49,19 @@ def read_time(line: str, offset: int, now: datetime, tense: Tense) -> Time | Non
         if part.alters:
             glue = ""
             continue
-        time = Time(sorted(parts, key=lambda part: part.size), offset)
+        if _is_whole(parts):
+            time = Time(sorted(parts, key=lambda part: part.size), offset)
         glue = match[0] if (match := _GLUE.match(line, offset)) else ""
         offset += len(glue)
     return time if time and not time.head.alters else None
+
+
+def _is_whole(parts: list[Part]) -> bool:
+    kinds, sizes = {part.kind for part in parts}, {part.size for part in parts}
+    if "cardinal" in kinds:  # a bare number is a day beside its month, or at one end of a range
+        return "month" in kinds or kinds <= {"cardinal", "year"}
+    # A month has several Fridays.
+    return Size.WEEKDAY not in sizes or min(sizes) >= Size.WEEK or Size.DAY in sizes
 
 
 def _fits(parts: list[Part], part: Part, glue: str) -> bool:
@@ -60,8 +69,8 @@ def _fits(parts: list[Part], part: Part, glue: str) -> bool:
     if any(other.size == part.size or other.kind == "stretch" for other in parts):
         return False
     if part.kind == "cardinal":  # "July 25" and "Friday 25 July", but not "in July, 25 came"
-        return last.alters or last.kind == "weekday" or (last.kind == "month" and not glue)
-    if last.kind == "cardinal" and len(parts) == 1:
+        return last.size >= Size.WEEKDAY or (last.kind == "month" and not glue)
+    if last.kind == "cardinal" and all(other.kind != "month" for other in parts):
         return part.kind in ("month", "year") and glue in ("", "of ", ", ")
     if part.kind == "month" and not (glue or last.alters or last.size >= Size.DAY):
         return False

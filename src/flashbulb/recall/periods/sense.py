@@ -4,7 +4,7 @@ from typing import Literal
 
 from flashbulb.recall.periods.parts import Size
 from flashbulb.recall.periods.phrases import Time
-from flashbulb.recall.periods.tense import Clause, is_verb
+from flashbulb.recall.periods.tense import Clause, is_past_form, is_verb
 from flashbulb.recall.periods.words import Words
 from flashbulb.stems import FUNCTION_WORDS, word_set
 
@@ -17,7 +17,7 @@ PREPOSITIONS = _BOUNDING | _DURING | word_set("on at for to of towards toward wi
 _DETERMINERS = word_set(
     "a an the my our your his their every each any most other per chaque tous les black cyber"
 )
-_ALSO_NAMES = word_set("april may june august jan march mar mars sep dec fall spring lent")
+_ALSO_NAMES = word_set("april may june august jan march mar mars sep dec fall spring autumn lent")
 _NOT_NOUNS = (
     FUNCTION_WORDS
     | PREPOSITIONS
@@ -36,7 +36,9 @@ def sense_of(
     head, kinds = first.head, first.kinds | (second.kinds if second else set())
     end = words.index((second or first).end)
     before, opening, following = words.tag(index - 1), words.tag(index), words.word(end)
-    if "cardinal" in kinds and "month" not in kinds:
+    if "cardinal" in kinds and ("month" not in kinds or (lead == "at" and _is_noun(following))):
+        return None  # a number, or an address
+    if head.kind == "weekday" and following in ("mornings", "afternoons", "evenings", "nights"):
         return None
     if before in _DETERMINERS and head.kind not in ("day", "today", "distance", "figures"):
         # "My last week at work" and "every Friday", but not "my 3 May appointment".
@@ -51,13 +53,15 @@ def sense_of(
     if clause.habitual and not head.fixed:
         return None
     if head.kind == "unit":  # "the end of the month"
-        return "time" if len(kinds) > 1 and following != "of" and "hours" not in kinds else None
+        is_placed = bool(kinds & {"portion", "nth"})
+        return "time" if is_placed and following not in ("of", "round") else None
     if head.size >= Size.HOURS:
         return _hour(first, opening, lead, following, clause)
     is_range = second and (lead in ("between", "from", "after") or kinds == {"weekday"})
     if is_range or len(kinds - {"hours", "clock"}) > 1:
         is_modal = words.word(end - 1) == "may" and not lead and following in _AFTER_MAY
-        is_count = _is_noun(following) and following.endswith("s") and words.tag(end - 1).isdigit()
+        counts = _is_noun(following) and words.tag(end - 1).lstrip("#").isdigit()
+        is_count = counts and (following.endswith("s") or not (lead or "year" in kinds))
         if kinds == {"weekday"} and clause.tense == "present" and not lead:
             return None  # "I work Monday to Friday"
         return None if is_modal or is_count else "time"
@@ -67,6 +71,7 @@ def sense_of(
     return _lone(words, index, end, first, lead, clause)
 
 
+_ABOUT = word_set("about of remember love like hate happy merry a")
 _AFTER_MAY = word_set("be have not well")
 
 
@@ -120,6 +125,8 @@ def _lone(
     if kind == "weekend":
         return "time" if has_article and following != "of" and (lead or is_stated) else None
     if kind in ("year", "decade"):
+        if before == "born":
+            return "time"
         if lead in _DURING - {"over"} | {"since", "until", "before", "after"} or is_fixed:
             return "time"
         return "either" if lead in ("from", "by", "for") else None
@@ -131,7 +138,11 @@ def _lone(
         return "either" if lead == "in" else None
     if lead in _DURING | {"since", "until"} or is_fixed:
         return "time"
-    if kind == "holiday" and lead in ("at", "on"):
+    if kind == "holiday" and (lead in ("at", "on") or (" " in name and before not in _ABOUT)):
+        return "time"  # a name of two words, as "Easter Monday" is, needs no preposition
+    if lead == "by" and is_past_form(words.word(index - 2)) and name in _ALSO_NAMES:
+        return "either"  # "painted by June"
+    if lead in ("before", "after", "by"):
         return "time"
     if name in _ALSO_NAMES and not (kind == "season" and has_article):
         return "either" if lead in _BOUNDING | {"for"} else None

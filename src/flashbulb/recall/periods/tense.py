@@ -65,12 +65,13 @@ _INTENDING = _set(
 _ARRANGING = _set(
     "book booked rebooked arranged rearranged scheduled rescheduled planned set fixed invited "
     "ordered reserved postponed delayed put pushed moved changed switched shifted brought "
-    "swapped appointment tickets ticket down due"
+    "swapped appointment tickets ticket down due date slot signed entered forward plans"
 )
 _MOVING = _set("rescheduled postponed put pushed moved changed switched shifted brought swapped")
 _REPORTING = _set("say said tell told mention mentioned")
 _HABITUAL = _set("always usually normally often sometimes generally typically every each chaque")
 _NOUNS_IN_ING = ("thing", "morning", "evening", "spring", "during")
+_FRENCH = ("é", "ée", "és", "ées", "venu", "venue", "parti", "partie")  # participles
 _REACH = 40  # words either way, so that text with no stops takes no longer
 
 
@@ -81,6 +82,8 @@ class Clause:
     habitual: bool
     arranges: bool
     """Whether it fixes a date: "I booked it for Friday" is past, but its Friday is not."""
+    is_perfect: bool
+    """Whether it is in the present perfect, which English does not use with a day gone by."""
     moves: bool
     """Whether it changes a date."""
 
@@ -108,12 +111,15 @@ def clause_at(words: Words, index: int) -> Clause:
         first, on = on + 1, _edge(texts, on + 1, high, 1)
         tense = _tense(texts[first:on], 0)
     own, before = texts[start:end], texts[start:index]
+    # A date on its own after a comma completes what went before: "they gave me a date, 6 May".
+    near = texts[back:index]
     used_to = "used" in own and own[own.index("used") + 1 :][:1] == ["to"] and tense == "past"
     return Clause(
         tense,
         own,
         used_to or (tense != "future" and not _HABITUAL.isdisjoint(own)),
-        not _ARRANGING.isdisjoint(before),
+        not _ARRANGING.isdisjoint(near),
+        tense == "past" and not _HAVE.isdisjoint(near) and _PAST.isdisjoint(near),
         not _MOVING.isdisjoint(before),
     )
 
@@ -139,7 +145,9 @@ def _tense(clause: list[str], index: int) -> Tense:
             # "What did I say I was doing on Saturday?" is a plan, told earlier.
             planned = reported and word in ("was", "were") and _goes_on(clause, n)
             tense, expected = "future" if planned else found, False
-        elif expected and is_past_form(word) and before not in _DETERMINERS:
+        elif (expected and is_past_form(word) and before not in _DETERMINERS) or (
+            word in ("done", "seen", "been") and _takes_verb(clause, n - 1)
+        ):
             tense, expected = "past", False
         elif expected and _takes_verb(clause, n - 1) and word not in _NOT_VERBS and word.isalpha():
             tense, expected = "present", False
@@ -176,6 +184,8 @@ def _auxiliary(clause: list[str], n: int, so_far: Tense) -> Tense:
     word = clause[n]
     if word in _PAST:
         return "past"
+    if word in ("suis", "sommes", "est", "sont", "a") and _following(clause, n).endswith(_FRENCH):
+        return "past" if word != "a" or clause[n - 1] in ("il", "elle", "on") else None
     if word in _FUTURE or word.endswith("'ll"):
         return None if _following(clause, n) == "have" and "ll" not in word else "future"
     if word in _BE:
@@ -189,14 +199,17 @@ def _auxiliary(clause: list[str], n: int, so_far: Tense) -> Tense:
                 or (following.endswith("ing") and so_far is None)
             ):
                 return None
-        return "future" if _goes_on(clause, n) else "present"
+        return "future" if _goes_on(clause, n) or following in ("off", "due") else "present"
     if word in _HAVE:
         if word == "have" and so_far and n and clause[n - 1] not in _SUBJECTS | _OPENERS:
             return None
         if word == "have" and n > 1 and clause[n - 2] in _PAST | _FUTURE:  # "did I have"
             return None
         following = _following(clause, n)
-        done = following != "got" and (following in _PARTICIPLES or is_past_form(following))
+        # In a question the subject comes between: "has my sister phoned".
+        inverted = (n == 0 or clause[0] in _JOINING) and not _takes_verb(clause, n - 1)
+        verbs = [w for w in clause[n + 1 : n + 5] if inverted] or [following]
+        done = "got" not in verbs and any(w in _PARTICIPLES or is_past_form(w) for w in verbs)
         return "past" if done else "present"
     if word in _WOULD:
         following = _following(clause, n)

@@ -73,16 +73,20 @@ _TAGS = {
         step=3,
     ),
     "cet été": "season:6",
+    **_numbered(
+        "weekdays:{}", "mondays tuesdays wednesdays thursdays fridays saturdays sundays", start=0
+    ),
+    **_numbered("seasons:{}", "springs summers autumns winters", start=3, step=3),
     **{name: f"holiday:{n}" for n, row in enumerate(HOLIDAYS) for name in row[0].split("|")},
     **_named(
         "unit:{}",
         minute="minute|minutes|min|mins",
-        hour="hour|hours|heure|heures",
+        hour="hour|hours|hr|hrs|heure|heures",
         day="day|days|jour|jours",
-        week="week|weeks|semaine|semaines",
+        week="week|weeks|wk|wks|semaine|semaines",
         fortnight="fortnight|fortnights",
         month="month|months|mois",
-        year="year|years|ans|année|années|l'an|l'année",
+        year="year|years|yr|yrs|ans|année|années|l'an|l'année",
         decade="decade|decades",
     ),
     **_named(
@@ -133,6 +137,9 @@ _TAGS = {
     "du": "from",
     "\u2013": "-",
 }
+# Some are other words too, so they count only after one that leads to a day.
+_SHORT_DAYS = _numbered("weekday:{}", "mon tue wed thu|thur fri sat sun", start=0)
+_TO_A_DAY = ("on", "next", "until")
 _SINGLE: dict[str, str] = {}
 _SEVERAL: dict[str, list[tuple[list[str], str]]] = {}
 for _name in sorted(_TAGS, key=len, reverse=True):
@@ -148,7 +155,7 @@ _OF_TIME = re.compile(
 # Every phrase has a figure or one of these, so most turns are passed over at once.
 _SIGNS = frozenset(
     max(re.findall(r"\w+", name), key=len) for name, tag in _TAGS.items() if _OF_TIME.fullmatch(tag)
-) | {"pm", "half", "quarter", "past", "nineteen", "twenty", "thousand"}
+) | {"pm", "half", "quarter", "past", "ago", *_SHORT_DAYS, "nineteen", "twenty", "thousand"}
 _WORD = re.compile(r"\w+")
 _SPELLED = "|".join(name for name, tag in _TAGS.items() if tag[0] == "#")
 _FIGURE = re.compile(rf"\d|\b(?:at|about|in|by|il y a) (?:{_SPELLED})\b")
@@ -170,9 +177,8 @@ class Words:
     """`texts`, `tags` and `spans` have an entry for each word. `line` is the tags, each with a
     space after it, for patterns to match."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        found = list(_TOKEN.finditer(text.replace("\u2019", "'")))
+    def __init__(self, text: str, start: int, stop: int) -> None:
+        found = list(_TOKEN.finditer(text, start, stop))
         plain = [match[0].lower() for match in found]
         self.texts: list[str] = []
         self.tags: list[str] = []
@@ -180,6 +186,10 @@ class Words:
         index = 0
         while index < len(plain):
             tag, end = _tag(plain, index)
+            if tag in _SHORT_DAYS and index:
+                leads = _TO_A_DAY + (("last", "this") if found[index][0].istitle() else ())
+                if plain[index - 1] in leads or plain[end : end + 1] == ["night"]:
+                    tag = _SHORT_DAYS[tag]
             self.tags.append(tag)
             self.texts.append(plain[index] if end == index + 1 else " ".join(plain[index:end]))
             self.spans.append((found[index].start(), found[end - 1].end()))
