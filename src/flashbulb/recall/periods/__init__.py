@@ -1,9 +1,9 @@
 """Reading phrases such as "last Tuesday" or "a week on Friday" as spans of time.
 
 Date libraries give one instant for such a phrase, and find dates in "may" and "a second". A
-memory needs the whole span, and no false alarm. Text becomes tagged `words`, runs of those are
-`parts`, and parts that stand together are `phrases`. `tense` says which way they point, and
-`mentions` keeps the ones that are meant as times.
+memory needs the whole span, and no false alarm. Text becomes tagged `words`, the `grammar` reads
+runs of those as parts, and parts that stand together are `phrases`. `tense` says which way they
+point, `sense` whether they are meant as times, and `mentions` takes a text through all of these.
 """
 
 from flashbulb.recall.periods.mentions import Mention, find_mentions, told_periods

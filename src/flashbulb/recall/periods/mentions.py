@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from flashbulb.recall.periods.parts import ANY_PART, Size
+from flashbulb.recall.periods.grammar import ANY_PART
+from flashbulb.recall.periods.part import Size
 from flashbulb.recall.periods.phrases import Time, read_second, read_time, resolve, resolve_both
 from flashbulb.recall.periods.sense import PREPOSITIONS, Sense, sense_of
 from flashbulb.recall.periods.spans import DAY, Period, hull

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from flashbulb.recall.periods.parts import Part, Size, read_part
+from flashbulb.recall.periods.grammar import read_part
+from flashbulb.recall.periods.part import Part, Size
 from flashbulb.recall.periods.spans import DAY, WEEK, Period, days, whole
 from flashbulb.recall.periods.tense import Tense
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from flashbulb.recall.periods.parts import Size
+from flashbulb.recall.periods.part import Size
 from flashbulb.recall.periods.phrases import Time
 from flashbulb.recall.periods.tense import Clause, is_past_form, is_verb
 from flashbulb.recall.periods.words import Words

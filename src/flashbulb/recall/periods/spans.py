@@ -69,3 +69,11 @@ def whole(unit: str, at: datetime, later: int = 0) -> Period:
     if unit == "week":
         return days(at + (7 * later - at.weekday()) * DAY, 7)
     return months(at, at.month + later) if unit == "month" else months(at, 1 + 12 * later, 12)
+
+
+def weekday_in(period: Period, weekday: int) -> Period:
+    return days(period.middle + (weekday - period.middle.weekday()) * DAY)
+
+
+def weekend_in(period: Period) -> Period:
+    return hours(weekday_in(period, 4).start, 18, 72)
