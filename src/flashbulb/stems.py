@@ -21,7 +21,7 @@ FUNCTION_WORDS = word_set(
     "there these they thing things this those to too type up us very was wasn't we we're we've "
     "were what what's when where which while who why will with would you you're your "
     "à au aux avec c'est ce cette dans de des du elle en est et il j'ai je l'ai la le les ma "
-    "mes moi mon ne nous ou où par pas pour qu'est quand que quel quelle qui quoi sa se ses son "
+    "mes moi mon ne nous ou où par pas pour qu'est quand que quel quelle qui quoi sa se ses "
     "sur t'ai t'en ta te tes toi ton tu un une vous"
 )
 

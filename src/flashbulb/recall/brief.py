@@ -106,7 +106,7 @@ class _Turn:
     def coming(self) -> list[Entry]:
         soon = Period(self.now, self.now + _SOON)
         rows = agenda.coming(self.index, self._theirs(), soon, self.now)[: 2 * _FEW]
-        return self._current("coming", rows.tolist())
+        return [entry for entry in self._current("coming", rows.tolist()) if not entry.outdated_by]
 
     def opening(self) -> list[Entry]:
         """When they last met, what they had planned for since then, and what they last told."""

@@ -19,6 +19,8 @@ from flashbulb.recall.rereading import Change
 from flashbulb.records import Vector
 from flashbulb.stems import stems
 
+LATEST = "it is the latest on this"
+
 _CANDIDATES, _PROMISING = 5, 0.5
 _SURE = 0.5  # log odds; to call a true thing outdated is the worse mistake
 _MOST_STEPS, _MOST_READINGS = 4, 5000
@@ -44,7 +46,7 @@ class Changes:
                 chain[0] = replace(chain[0], outdated_by=row)
                 if change.instead < 0 or not mask[row] or hit.confidence < least:
                     break
-                chain.insert(0, Hit(row, hit.confidence, ("it is the latest on this",)))
+                chain.insert(0, Hit(row, hit.confidence, (LATEST,)))
             for one in chain:
                 found.setdefault(one.row, one)
         return list(found.values())

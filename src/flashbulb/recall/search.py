@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 
 from flashbulb.models.choice import Models
 from flashbulb.recall import agenda, ranking, visits
-from flashbulb.recall.changes import Changes
+from flashbulb.recall.changes import LATEST, Changes
 from flashbulb.recall.column import keep_only
 from flashbulb.recall.filters import Filters, allowed, during
 from flashbulb.recall.hit import Hit
@@ -29,7 +29,6 @@ BAR, _PHOTO_BAR = 0.4, 0.5
 
 _MOST_ABOUT = 50
 _PEOPLE_HELD, _SCENES_HELD = 32, 150_000
-_A_VISIT = "who came to visit me"
 
 
 class Search:
@@ -89,8 +88,8 @@ class Search:
     ) -> list[Hit]:
         if not index.scenes or question.is_empty or question.visit == "seen":
             return []
-        if question.visit:  # they may have told of a visitor whom no camera knew
-            question, least = replace(question, topic=_A_VISIT, asked=_A_VISIT), max(least, BAR)
+        if question.visit:
+            return visits.told_of(index, question, allowed(index, filters, question), now)[:limit]
         if not question.topic:
             if (
                 found := self._by_rule(index, question, filters, now, limit)
@@ -103,7 +102,7 @@ class Search:
         query = Query.of(text, question, index, self.models)
         hits = self.matcher.by_words(index, query, filters, now.timestamp(), limit, least)
         changes, mask = Changes(self.models, index, query), allowed(index, filters, question)
-        if question.order or question.visit:
+        if question.order:
             return changes.marked(hits)
         if question.earlier:
             return changes.earlier_first(hits, mask)[:limit]
@@ -117,9 +116,15 @@ class Search:
         changes = Changes(self.models, index)
         if not (question.ahead or question.anything):
             return changes.marked(agenda.by_rule(index, question, filters, now, limit))
-        # A plan that was moved or called off is no longer coming.
         hits = changes.marked(agenda.by_rule(index, question, filters, now, limit + 3))
-        return sorted(hits, key=lambda hit: hit.outdated_by is not None)[:limit]
+        # What no longer holds goes last, after the turn that moved it or called it off.
+        found = {hit.row: hit for hit in hits if hit.outdated_by is None}
+        mask = allowed(index, filters, question)
+        for hit in hits:
+            if hit.outdated_by is not None and mask[hit.outdated_by]:
+                found.setdefault(hit.outdated_by, Hit(hit.outdated_by, hit.confidence, (LATEST,)))
+            found.setdefault(hit.row, hit)
+        return list(found.values())[:limit]
 
     def about(self, person: str, topic: str, now: datetime) -> list[Scene]:
         """Every scene that fits a topic or names it, whoever spoke, oldest first."""

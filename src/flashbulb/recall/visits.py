@@ -1,12 +1,18 @@
 """Answering "Who was here?" and "When did you last see me?" from visits, and not from scenes."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from flashbulb.recall.index import Index
+import numpy as np
+
+from flashbulb.recall.filters import during, telling_of
+from flashbulb.recall.hit import Hit
+from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.periods import Period
 from flashbulb.recall.question import Question
+from flashbulb.recall.ranking import Mask
 from flashbulb.records import CONVERSATION_GAP, Recollection, Scene, Visit
 
 VISIT = "visit"
@@ -14,6 +20,11 @@ VISIT = "visit"
 
 _GAP = timedelta(seconds=CONVERSATION_GAP)
 _LATELY = timedelta(days=7)
+# By wording alone, since a near match in meaning could be anything private.
+_A_VISITOR = re.compile(
+    r"(?i)\b(?!(?:i|we)\b)\w+ (?:(?:came|called|popped|dropped|stopped) (?:round|around|over|by)"
+    r"|(?:came|called|popped|dropped) (?:in )?to (?:see|visit)|visited(?= (?:me|us)\b|[.,!]|$))"
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +40,23 @@ def visitors(
     index: Index, household: Household, question: Question, now: datetime
 ) -> list[Recollection]:
     """The latest first, and each person once a day."""
-    period = question.period or (Period() if question.order else Period(now - _LATELY, now))
+    period = _asked_of(question, now)
     latest = {
         (visit.person, visit.start.astimezone(index.zone).date()): visit
         for visit in _within(household.others(), period)
     }
     ordered = sorted(latest.values(), key=lambda v: v.start, reverse=question.order != "first")
     return [_told(index, visit, household.name_of(visit.person)) for visit in ordered]
+
+
+def told_of(index: Index, question: Question, mask: Mask, now: datetime) -> list[Hit]:
+    """Turns that tell of a visitor then, whom perhaps no camera knew. The latest first."""
+    period = _asked_of(question, now)
+    undated = ~np.isin(range(len(mask)), index.told["row"])
+    mask = mask & (telling_of(index, period) | (during(index, period) & undated))
+    rows = np.flatnonzero(mask & (index.facts["speaker"] != THE_AGENT))[::-1].tolist()
+    telling = (row for row in rows if _A_VISITOR.search(index.scenes[row].utterance or ""))
+    return [Hit(row, 1.0, ("it tells of a visitor",)) for row in telling]
 
 
 def meetings(
@@ -59,6 +80,10 @@ def meetings(
     ]
     name = household.name_of(index.person)
     return [_told(index, visit, name) for visit in _within(past, period or Period())[:-51:-1]]
+
+
+def _asked_of(question: Question, now: datetime) -> Period:
+    return question.period or (Period(end=now) if question.order else Period(now - _LATELY, now))
 
 
 def _within(visits: Sequence[Visit], period: Period) -> list[Visit]:
