@@ -48,9 +48,13 @@ def test_among_several_photos_an_unusable_one_is_named_and_left_out(memory, capl
     assert "Picture 2 shows no face" in caplog.text
 
 
-def test_photos_of_two_people_draw_a_warning(memory, caplog):
-    enrol(memory, "ada").enrol("ada", [room("cy"), room(("cy", 20, 90))])
-    assert "unlike the others of ada" in caplog.text
+def test_a_face_that_is_unlike_their_others_is_left_out_unless_forced(memory, caplog):
+    assert memory.enrol("ada", [room("ada"), room(("ada", 20, 90)), room("cy")]).faces == 2
+    assert "Picture 3 is unlike that of ada" in caplog.text
+    with pytest.raises(InputError, match=r"unlike that of ada.*--force"):
+        memory.enrol("ada", [room("cy"), room(("cy", 20, 90))])
+    assert memory.identify(room("cy")).person is None
+    assert memory.enrol("ada", room("cy"), force=True).faces == 3
 
 
 def test_someone_elses_face_is_refused_unless_forced(memory):

@@ -24,7 +24,9 @@ _CAMERA_SECONDS = 5
 @click.argument("person")
 @options.files_argument("files", "FILE...")
 @click.option("--name", metavar="TEXT", help="Their display name.")
-@click.option("--force", is_flag=True, help="Enrol even a face that is like someone else's.")
+@click.option(
+    "--force", is_flag=True, help="Enrol even a face like someone else's, or unlike theirs."
+)
 @options.no_captions_option
 @options.faces_option
 @options.common_options

@@ -35,7 +35,8 @@ class PeopleCalls:
         """Learn a face from a picture, a folder or a video file of them, or from a list of such.
 
         One with no usable face, or several of like size, is left out with a warning; if all are,
-        that is an error. So is a face that belongs to someone else, unless `force` is set.
+        that is an error. So is a face that belongs to someone else, and one that is unlike their
+        others is left out, unless `force` is set.
         """
         parts, person, name = self._parts, person_id(person), tidy(name, "name")
         parts.check_open()

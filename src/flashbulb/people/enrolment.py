@@ -64,16 +64,18 @@ class Enrolment:
                 portraits += self._portraits(name, item)
             except InputError as error:
                 failures.append(error)
+        self._gallery.refresh()
+        if not force:
+            self._refuse_others(person, portraits)
+            strays = self._strays(person, portraits)
+            failures += [_unlike(person, name) for name in strays]
+            portraits = [portrait for portrait in portraits if portrait.name not in strays]
         for failure in failures if portraits else failures[:-1]:
             log.warning("Left out: %s", failure)
         if not portraits:
             raise (
                 failures[-1] if failures else InputError("There is nothing to enrol. Give a photo.")
             )
-        self._gallery.refresh()
-        if not force:
-            self._refuse_others(person, portraits)
-        self._warn_of_strays(person, portraits)
         self._gallery.add(
             person, [(portrait.crop, portrait.vector) for portrait in portraits], asked=True
         )
@@ -144,22 +146,24 @@ class Enrolment:
                     f"stored. Enrol it as {owner!r}, or use --force (force=True) if they differ."
                 )
 
-    def _warn_of_strays(self, person: str, portraits: Sequence[Portrait]) -> None:
-        unlike = self._gallery.threshold - 2 * self._gallery.margin
+    def _strays(self, person: str, portraits: Sequence[Portrait]) -> list[str]:
+        """With one of these enrolled, somebody else would be told the person's memories."""
+        strays, unlike = [], self._gallery.threshold - 2 * self._gallery.margin
         for name in dict.fromkeys(portrait.name for portrait in portraits):
             vector = unit(np.mean([p.vector for p in portraits if p.name == name], axis=0))
             scores = [float(p.vector @ vector) for p in portraits if p.name != name]
             if person in self._gallery:  # then wrong photos must not vouch for each other
                 scores = [self._gallery.similarities(vector)[person]]
             if scores and max(scores) < unlike:
-                if name == _IN_VIEW:  # nobody chose this picture, so it may be a passer-by's
-                    raise InputError(
-                        f"The face in view is unlike that of {person}, so it was not stored. "
-                        "Have them face the camera, nearest to it."
-                    )
-                log.warning(
-                    "The face in %s is unlike the others of %s. Is it theirs?", name, person
-                )
+                strays.append(name)
+        return strays
+
+
+def _unlike(person: str, name: str) -> InputError:
+    fix = "Use --force (force=True) if it is theirs."
+    if name == _IN_VIEW:  # nobody chose this picture, so it may be a passer-by's
+        fix = "Have them face the camera, nearest to it."
+    return InputError(f"The face in {name} is unlike that of {person}, so it was not stored. {fix}")
 
 
 def spread(portraits: Sequence[Portrait], count: int) -> list[Portrait]:
