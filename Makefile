@@ -29,6 +29,7 @@ eval: .venv-test/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }
 	.venv-test/$(BIN)/python benchmarks/selection_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-test/$(BIN)/python benchmarks/turn_quality.py
+	.venv-test/$(BIN)/python benchmarks/secret_quality.py
 	.venv-test/$(BIN)/python benchmarks/companion_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-test/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
 	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"

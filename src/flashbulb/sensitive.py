@@ -20,16 +20,26 @@ _UNLOCKS = (
     "|entrance|access|security|secret|unlock|verification|login|recovery|backup|wi-?fi|phone|ipad"
     "|tablet|laptop|card|bank|banking|sort|pin|house|flat|apartment|shed|burglar|one-time|2fa"
 )
+_NATIONAL_ID = (
+    r"social security|my social|ssn|itin|national (?:insurance|id\w*|regist\w+)|nino|utr|ppsn"
+    r"|dni|nif|curp|rut|cuil|cpf|c[eé]dula|bsn|burgerservicenummer|rijksregisternummer|insee"
+    r"|s[eé]curit[eé] sociale|codice fiscale|(?:fiscal|tax) (?:code|id)|steuer-?(?:id|nummer)"
+    r"|\w*ausweis\w*|\w*versicherungsnummer|personnummer|f[øo]dselsnummer|cpr|kennitala|hetu"
+    r"|henkil[öo]tunnus|pesel|cnp|oib|jmbg|snils|kimlik|aadhaa?r|cnic|nric|mykad|hkid|tfn"
+    r"|(?:emirates|resident|voter|citizen|personal|government|state|tax) id(?:entification)?"
+    r"|(?-i:SIN|NIE|NIN|PAN|PPS|TIN|IRD|AHV|AVS|NIK)"
+)
 _NAMED = re.compile(
     r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a|and)\b)|passcodes?|pass code|cvv|cvc"
-    r"|otp|iban|ssn"
-    r"|social security|my social|national (?:insurance|id\w*)|aadhaar|mot de passe|pass ?words?"
+    rf"|otp|iban|{_NATIONAL_ID}|mot de passe|pass ?words?"
     r"|(?:card|credit|debit|visa|mastercard|amex|account|routing|passport|licen[cs]e|id|identity"
     r"|ni|nhs|medicare|tax(?: file)?|insurance|pps|sin|ahv|secret) (?:card )?(?:number|no\b|#)"
     r"|(?:credit|debit|bank|id|identity) card|keypad|key ?safe|lock ?box"
     rf"|(?:{_UNLOCKS})(?:'s)? (?:code|combination|combo)"
     r"|(?:my|the|our) (?:new )?(?:code|combination(?! of))"
-    r"|\ba code\b|\b(?:alarm|safe|card|ni|licen[cs]e|passport)(?= is)|digits on the back|to get in"
+    r"|\ba code\b|\b(?:alarm|safe|card|ni|id|licen[cs]e|passport)(?= is|'s)|digits on the back"
+    r"|to get in|padlock|(?:bike|combination|door|suitcase|the|my|our) lock"
+    r"|to (?:unlock|disarm)|alarm (?:\w+ ){0,2}(?:off with|with)"
     rf"|(?:code|combination|combo) (?:\w+ ){{1,4}}(?:{_UNLOCKS})"
     rf"|(?:unlock\w*|opens?|disarm\w*) (?:\w+ ){{0,3}}with|(?:punch|key|type|tap) in)\b"
 )
@@ -43,16 +53,26 @@ _GIVEN_BEFORE = re.compile(
     r"(?i)(?:^|[:,=-]|'s|\b(?:is|was|are|be|est|to|with|its|as|use|enter|try|in|now|just|still"
     r"|number|no|code|pin|passcode|password|cvv|cvc|ssn|combination|card|security|um|uh|er))\W*$"
 )
-_GIVEN_AFTER = re.compile(r"(?i),? (?:is|was|that's|opens|unlocks|gets)\b")
-_HAS_A_LONG_NUMBER = re.compile(r"(?i)card$|social|licen[cs]e|passport|account|insurance")
+_GIVEN_AFTER = re.compile(
+    r"(?i),? (?:is|was|that's|opens|unlocks|gets|to (?:unlock|disarm|open|get in))\b"
+)
+_HAS_A_LONG_NUMBER = re.compile(r"(?i)card$|social|licen[cs]e|passport|account|insurance|^id$")
+_WAKES = re.compile(r"(?i)(?<!burglar )(?<!house )(?<!security )\balarm(?: is|'s)\b")
+_CLOCK = re.compile(
+    r"(?i)(?:[01]?\d|2[0-3])[. ]?[0-5][05]|\w+(?: \w+)? (?:fifteen|\w+ty(?:.five)?)"
+)
 _UNIT = re.compile(
     r"(?i) ?(?:pounds?|dollars?|euros?|quid|times|years?|months?|weeks?|days?|hours?|minutes?"
-    r"|mg|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
+    r"|mg|kg|kilos?|metres?|feet|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
 )
 _PASSWORD = re.compile(
     r"(?i)\b(?:pass ?(?:words?|phrase|code)|pwd|mot de passe|wi-?fi key|api key"
     r"|(?:access|api) token"
-    r"|(?:security|secret|memorable) (?:answer|word|phrase)|(?:seed|recovery) phrase)\b"
+    r"|(?:security|secret|memorable) (?:answer|word|phrase)|(?:seed|recovery) phrase"
+    r"|answer to (?:\w+ ){1,2}(?:security|secret) question)\b"
+)
+_LOOKS_LIKE_ONE = re.compile(
+    r"""(?<!\S)["'“]?((?=\S*[A-Za-z])(?=\S*\d)[^\s"”]{6,}?)[.,"'”]*(?!\S)"""
 )
 _GIVES = re.compile(
     r"(?i)(?:\b(?:is|was|are|est|be|it's|its|to(?! (?:my|the|our|his|her)\b))|'s)\s|[:=]"
@@ -126,6 +146,8 @@ def _numbers(sentence: str, *, named: bool) -> Iterator[str]:
         entered = re.search(r"(?i)\b(?:punch|key|type|tap) in $", lead)
         ordinary = _ORDINARY_BEFORE.search(lead + value.replace(" ", "")) and not entered
         dated = re.fullmatch(r"\d\d?[./]\d\d?[./]\d{4}|\d{4}-\d\d-\d\d|\d\d?/\d\d", value)
+        if [name.casefold() for name in near] == ["alarm"] and _WAKES.search(sentence):
+            dated = dated or _CLOCK.fullmatch(value)
         if (
             size >= least
             and given
@@ -140,9 +162,7 @@ def _passwords(sentence: str, *, named: bool) -> Iterator[str]:
         return
     rest = sentence[cue.end() :] if cue else sentence
     # One that looks like a password is one wherever it stands.
-    yield from re.findall(
-        r"""(?<!\S)["'“]?((?=\S*[A-Za-z])(?=\S*\d)[^\s"”]{6,}?)[.,"'”]*(?!\S)""", sentence
-    )
+    yield from _LOOKS_LIKE_ONE.findall(sentence)
     if last := _PASSWORD_LAST.search(sentence.strip()):
         yield last[1] or last[2]
     gives = _GIVES.search(rest[:_REACH])
@@ -156,6 +176,8 @@ def _passwords(sentence: str, *, named: bool) -> Iterator[str]:
     value = re.split(r"(?i)[,;] | (?:and|but|so|if|in case|because|for|by the way) ", value)[0]
     if quoted:
         yield quoted[1]
+    elif _LOOKS_LIKE_ONE.match(value):
+        return  # it is found above, and the words after it are no part of it
     elif len(value := value.rstrip(".")) > 2 and not _ABOUT_IT.match(value) and value != BLANK:
         yield value[:200]
 

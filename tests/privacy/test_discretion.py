@@ -125,6 +125,12 @@ def test_what_is_ordinary_talk_and_what_is_a_request(open_memory, real_models):
         ("8213 is the code for the front door.", "8213"),
         ("My social security number is 078-05-1120.", "078-05-1120"),
         ("My national insurance number is QQ 12 34 56 C.", "QQ 12 34 56 C"),
+        ("My CPF is 529.982.247-25.", "529.982.247-25"),
+        ("The padlock on the shed is set to 8193.", "8193"),
+        ("You need 77451 to unlock the tablet.", "77451"),
+        ("The burglar alarm is 2145.", "2145"),
+        ("The answer to my security question is Pemberton.", "Pemberton"),
+        ("I changed my email password to Marmalade77 this morning.", "Marmalade77"),
     ],
 )
 def test_a_secret_is_blanked_and_its_sentence_kept(memory, store, words, secret):
@@ -146,10 +152,19 @@ def test_a_secret_is_blanked_and_its_sentence_kept(memory, store, words, secret)
         "My credit card bill was 1200 this month.",
         "I live at 1420 Elm Street and the door code is broken.",
         "The door cost 1200 pounds.",
+        "The alarm is 0630.",
+        "My alarm is set to seven fifteen.",
     ],
 )
 def test_ordinary_numbers_stay(words):
     assert blanked(words, secrets_in(words)) == words
+
+
+def test_remember_that_gives_a_blanked_scene_its_secret(memory):
+    first = hear(memory, 0, "The door code is 7734.").scene
+    hear(memory, 5, "Remember that.")
+    assert said(memory) == ["The door code is 7734.", "Remember that."]
+    assert memory.scenes("ada")[0].id == first.id
 
 
 def test_a_secret_is_known_by_its_question_and_kept_if_they_ask(memory):

@@ -24,6 +24,7 @@ class Said:
     """The hashes of its stems, if it was off the record."""
     closed: bool = False
     """Whether the reply to it may not be stored."""
+    scene_id: str | None = None
 
 
 class RecentTurns:

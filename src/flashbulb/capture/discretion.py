@@ -2,32 +2,26 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from flashbulb.capture.conversation import RecentTurns, Said
 from flashbulb.capture.moment import Moment
+from flashbulb.capture.retractions import AROUND_A_REFUSAL, Retractions
 from flashbulb.capture.signals import SignalReader
 from flashbulb.config import Rules
 from flashbulb.errors import StoreAwayError
 from flashbulb.recall.search import Search
-from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Receipt, Scene, Screening
+from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Screening
 from flashbulb.selection.commands import Command
 from flashbulb.sensitive import blanked, secrets_in
 from flashbulb.stems import stems
 from flashbulb.store.base import OFF_RECORD, Record
 from flashbulb.store.codecs import as_record
-from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover
 from flashbulb.text import counted, last_question
 from flashbulb.times import seconds_between
 
-AROUND_A_REFUSAL = 5.0
-"""Seconds in which a frame or a feeling belongs to what was said off the record."""
-
-_JUST_NOW = 3600.0  # seconds, up to which a turn is what they have "just" said
+_TAKEN_BACK = "they asked for their last turn to be forgotten, and it"
 _REFUSED = "they asked for this not to be remembered"
 _REFUSED_AHEAD = "they asked for what comes next not to be remembered"
 
@@ -40,14 +34,20 @@ class Discretion:
     signals: SignalReader
     turns: RecentTurns
     store: Failover
-    decisions: DecisionLog
     search: Search
-    erase: Callable[[str, Collection[str], Collection[datetime]], Receipt]
+    retractions: Retractions
+
+    def __post_init__(self) -> None:
+        self._last_read: tuple[int | None, Command | None] = None, None
 
     def read(self, turn: Moment) -> Moment:
         """With the command that its words give, if any."""
-        speaks = turn.words and not turn.speaker
-        return replace(turn, command=self.signals.command(turn.words or "")) if speaks else turn
+        if turn.speaker or not turn.words:
+            return turn
+        # A turn is often screened and then heard. The words themselves may not be held.
+        if (read := self._last_read)[0] != hash(turn.words):
+            read = self._last_read = hash(turn.words), self.signals.command(turn.words)
+        return replace(turn, command=read[1])
 
     def screen(self, turn: Moment) -> Screening:
         """What may be written of a turn. It changes nothing."""
@@ -73,7 +73,8 @@ class Discretion:
         if not turn.words:
             return Said(turn)
         if note and not turn.speaker and note["at"] <= turn.at.timestamp():
-            self.store.put_blob(person, OFF_RECORD, b"")
+            ended = {"ended": turn.at.timestamp()}
+            self.store.put_blob(person, OFF_RECORD, json.dumps(ended).encode())
         before = self._own_before(turn)
         if not turn.speaker and before and before.turn.command == Command("remember", "next"):
             turn = replace(turn, command=command or Command("remember"))
@@ -82,7 +83,7 @@ class Discretion:
         closed = bool(turn.affect and turn.affect.suppress_storage)
         return self.turns.add(Said(turn, False, mark, secrets, closed=closed))
 
-    def asked_back(self, said: Said) -> Moment | None:
+    def asked_back(self, said: Said) -> Said | None:
         """For "Remember that.": their turn before it, if that was not kept whole."""
         before = self._own_before(said.turn, but=said)
         if said.turn.command != Command("remember", "last") or before is None or before.closed:
@@ -90,7 +91,7 @@ class Discretion:
         whole = before.kept and not before.secrets
         if whole or before.mark != said.mark or not self.rules.keep_on_request:
             return None
-        return replace(before.turn, command=Command("remember")) if before.turn.words else None
+        return before if before.turn.words else None
 
     def _forget(self, turn: Moment, command: Command) -> Decision:
         person = turn.person or ""
@@ -99,52 +100,27 @@ class Discretion:
         ahead = "rest" if still else command.reach if command.reach in ("next", "rest") else None
         self._go_off_record(turn, ahead=ahead)
         if command.kind == "forget_topic":
-            topic = " ".join(command.topic)
-            matches = (
-                self.search.about(person, topic, turn.at) if topic else self.store.scenes(person)
-            )
-            meant = counted(len(matches), "scene")
-            reason = f"they asked for something to be forgotten: {meant} may be meant"
-            return replace(_decision(turn, reason, command.kind), matches=tuple(matches))
+            return self._find_topic(turn, " ".join(command.topic))
         if command.kind == "forget_last":
-            receipt = self.erase(person, *self._last_turn(turn))
+            erased, done = self.retractions.last_turn(person, turn.at, turn.last_turn)
+            self.turns.drop(person)
             self._go_off_record(turn, ahead=ahead)  # again, as an erasure lets go of all
-            reason = "they asked for their last turn to be forgotten, and it is"
-            return replace(_decision(turn, reason, command.kind), erased=receipt.scene_ids)
+            reason = f"{_TAKEN_BACK} {'is' if done else 'will be once the spool is delivered'}"
+            return replace(_decision(turn, reason, command.kind), erased=erased)
         # The reply may have come before the appraisal of what it replies to.
-        replies = self._replies_after(person, turn.at)
-        with suppress(StoreAwayError):
-            if replies:
-                self.erase(person, [scene.id for scene in replies], [])
-                self._go_off_record(turn, ahead=ahead)
+        if self.retractions.replies_after(person, turn.at):
+            self._go_off_record(turn, ahead=ahead)
         return _decision(turn, _REFUSED_AHEAD if ahead else _REFUSED, command.kind)
 
-    def _last_turn(self, turn: Moment) -> tuple[set[str], list[datetime]]:
-        """The scenes and the times of their last turn and the reply, as the log has them."""
-        person = turn.person or ""
-        logged = [d for d in self.decisions.read(person) if d.said_by and d.at <= turn.at]
-        own = sorted((d for d in logged if d.said_by == "person"), key=lambda d: d.at)
-        if self.rules.trigger == "interval":  # Nadine's timer judges one turn again and again
-            own = [d for d in own if d.pending or d.obeyed] or own
-        if not own or seconds_between(own[-1].at, turn.at) > _JUST_NOW:
-            return set(), []
-        last = [d for d in logged if seconds_between(own[-1].at, d.at) > -0.001]
-        said = {d.scene.utterance for d in last if d.scene and d.said_by == "person"}
-        again = [
-            scene.id
-            for scene in self.store.scenes(person)
-            if scene.utterance in said
-            and abs(seconds_between(scene.at, own[-1].at)) <= AROUND_A_REFUSAL
-        ]
-        return {*again, *(d.scene.id for d in last if d.scene)}, [d.at for d in last]
-
-    def _replies_after(self, person: str, at: datetime) -> list[Scene]:
-        replies = []
-        for scene in (s for s in self.store.scenes(person) if s.at > at and s.utterance):
-            if not scene.speaker or seconds_between(at, scene.at) > CONVERSATION_GAP:
-                break
-            replies.append(scene)
-        return replies
+    def _find_topic(self, turn: Moment, topic: str) -> Decision:
+        person, matches = turn.person or "", self.store.scenes(turn.person or "")
+        try:
+            matches = self.search.about(person, topic, turn.at) if topic else matches
+            found = f"{counted(len(matches), 'scene')} may be meant"
+        except StoreAwayError:
+            matches, found = (), "the database is away, so they have to ask again"
+        reason = f"they asked for something to be forgotten: {found}"
+        return replace(_decision(turn, reason, "forget_topic"), matches=tuple(matches))
 
     def _go_off_record(self, turn: Moment, *, ahead: str | None) -> None:
         person = turn.person or ""

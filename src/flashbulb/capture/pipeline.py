@@ -12,10 +12,11 @@ from flashbulb.capture.attribution import Attribution, attribute
 from flashbulb.capture.consent import ConsentFilter, is_control
 from flashbulb.capture.conversation import Said
 from flashbulb.capture.cooldowns import Cooldowns
-from flashbulb.capture.discretion import AROUND_A_REFUSAL, Discretion
+from flashbulb.capture.discretion import Discretion
 from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.places import Places
+from flashbulb.capture.retractions import AROUND_A_REFUSAL
 from flashbulb.capture.selector import BESIDE, Choice, Selector, overruled
 from flashbulb.capture.signals import SignalReader
 from flashbulb.capture.talk import Talk
@@ -27,6 +28,7 @@ from flashbulb.errors import ConfigError
 from flashbulb.privacy.permissions import MEMORY_OFF, Permissions
 from flashbulb.records import Decision, Event, Scene, Visit
 from flashbulb.selection.affect import scored_pair
+from flashbulb.selection.commands import Command
 from flashbulb.sensitive import blanked
 from flashbulb.store.failover import Failover
 
@@ -111,7 +113,7 @@ class Pipeline:
             skipped = self.selector.skip(turn, condition, put_off[0], pending=put_off[1])
             return self.report(skipped, cleared if turn.person else {})
         if alone and (earlier := self.discretion.asked_back(said)):
-            self._decide(timeline, earlier, Waiting(earlier, "frame"))
+            self._keep_whole(timeline, earlier)
 
         # Is it worth keeping?
         talk = self.talk(turn, clearance, said)
@@ -136,12 +138,18 @@ class Pipeline:
 
         # Write it, with the agent's words beside it.
         decision = self.store(replace(turn, picture=picture), choice, clearance, talk)
-        said.kept = decision.kept
+        said.kept, said.scene_id = decision.kept, decision.scene.id if decision.scene else None
         if hope and choice.pictured and decision.scene:
             with timeline.lock:
                 bare = Moment(turn.person, turn.at, turn.source, estimated=turn.estimated)
                 timeline.wait(Waiting(bare, "picture", scene_id=decision.scene.id))
         return decision
+
+    def _keep_whole(self, timeline: Timeline, said: Said) -> None:
+        """An earlier turn, which was let go or was blanked."""
+        turn = replace(said.turn, command=Command("remember"))
+        if not (said.scene_id and self.writer.unblank(turn, said.scene_id, said.mark)):
+            self._decide(timeline, turn, Waiting(turn, "frame"))
 
     def talk(self, turn: Moment, clearance: Clearance, own: Said | None = None) -> Talk | None:
         if not self.selector.stores_words(turn, clearance.condition):

@@ -1,29 +1,35 @@
 """Delivering the spool when the database is back: each scene once, if it is still wanted."""
 
 import logging
+import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from flashbulb.capture.backlog import Backlog
+from flashbulb.capture.retractions import RETRACTIONS, Retractions
 from flashbulb.errors import ErasedError, FlashbulbError, StoreAwayError
 from flashbulb.people.roster import as_moment
+from flashbulb.privacy.erased import Erased
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Scene
 from flashbulb.store.base import (
     CORRECTED_AT,
     DECISION_LOG,
+    OFF_RECORD,
     VISIT_LOG,
     Record,
     Store,
     is_words_alone,
 )
+from flashbulb.store.codecs import as_record
 from flashbulb.store.copying import add_entries, copy_scene
 from flashbulb.store.scenes import SceneReader
-from flashbulb.store.spool import SPOOLED_AT, Spool
+from flashbulb.store.spool import ASKED, SPOOLED_AT, Spool
+from flashbulb.store.visits import as_entry, outside, visits_in
 from flashbulb.times import time_of
 
 log = logging.getLogger(__name__)
@@ -40,6 +46,7 @@ class SpoolUploader:
     scenes: SceneReader
     permissions: Permissions
     backlog: Backlog
+    retractions: Retractions
 
     def __post_init__(self) -> None:
         self._told: set[str] = set()
@@ -80,8 +87,22 @@ class SpoolUploader:
         with spool.lock(person):
             new_ids = {scene.id: self._scene(scene) for scene in self.spool.scenes.all(person)}
             waits = [self._entries(person, name, new_ids) for name in (DECISION_LOG, VISIT_LOG)]
+            self._notes(person)
             if not any(waits) and not spool.has_scenes(person):
                 spool.purge(person)
+
+    def _notes(self, person: str) -> None:
+        """What they took back, that they are off the record, and what policies have learnt."""
+        spool = self.spool.store
+        for name in spool.all_blobs(person):
+            if name.startswith(RETRACTIONS):
+                self.retractions.deliver(person, name)
+            elif self.store.has(person) and not self.permissions.hides(person):
+                with suppress(ErasedError), self.store.lock(person):
+                    ours, theirs = spool.blob(person, name), self.store.blob(person, name)
+                    if name != OFF_RECORD or _noted_at(ours) >= _noted_at(theirs):
+                        self.store.put_blob(person, name, ours or b"")
+            spool.remove_blob(person, name)
 
     def _entries(self, person: str, name: str, new_ids: Mapping[str, str | None]) -> bool:
         """Deliver one log. Gives whether some of it has to wait."""
@@ -101,7 +122,10 @@ class SpoolUploader:
         spool, record, new_id = self.spool.store, dict(scene.metadata), None
         if heir := self._heir(scene.person, record):
             with suppress(ErasedError), self.store.lock(heir):
-                if self._is_wanted(heir, record, is_scene=True):
+                fresh = record.pop(ASKED, False) or not Erased.of(self.store, heir).gone.covers(
+                    scene.at
+                )
+                if fresh and self._is_wanted(heir, record, is_scene=True):
                     if self.permissions.waits(heir):
                         return None
                     del record[SPOOLED_AT]
@@ -127,8 +151,20 @@ class SpoolUploader:
                 return wanted
             self.store.admit(person)
             plain = ({k: v for k, v in entry.items() if k != SPOOLED_AT} for entry in wanted)
-            add_entries(self.store, person, name, plain)
+            add_entries(self.store, person, name, self._unerased(person, name, plain))
         return []
+
+    def _unerased(self, person: str, name: str, entries: Iterable[Record]) -> list[Record]:
+        """A robot that is cut off cannot know that what it replays was erased."""
+        gone = Erased.of(self.store, person).gone
+        if name == VISIT_LOG:
+            return [*map(as_entry, outside(visits_in(person, [*entries]), gone.ranges))]
+        return [
+            entry
+            for entry in entries
+            if not gone.covers(time_of(entry))
+            or (entry.get("scene_id") and self.store.record(person, entry["scene_id"]))
+        ]
 
     def _met_before(self, person: str, meeting: Scene) -> bool:
         others = (
@@ -145,3 +181,9 @@ class SpoolUploader:
         moment, spooled_at = time_of(record), record[SPOOLED_AT]
         until = time_of({"at": record.get("until")})  # a visit has one
         return self.permissions.allowed_then(person, moment, until, spooled_at, is_scene=is_scene)
+
+
+def _noted_at(off_record: bytes | None) -> float:
+    """Another robot may have heard from them since."""
+    note = as_record(off_record, None) or {}
+    return float(note.get("at") or note.get("ended") or -math.inf)

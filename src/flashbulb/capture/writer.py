@@ -26,7 +26,7 @@ from flashbulb.store.base import VISIT_LOG, WORDS_ALONE, WRITER, Record, is_word
 from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover, Target
 from flashbulb.store.lookup import has_pictures
-from flashbulb.store.spool import SPOOLED_AT
+from flashbulb.store.spool import ASKED, SPOOLED_AT
 from flashbulb.store.visits import as_entry, outside
 from flashbulb.text import first_line
 
@@ -98,7 +98,8 @@ class SceneWriter:
             else:
                 whole = {"scene_id": scene_id, **record, "condition": terms.condition}
                 whole = {key: value for key, value in whole.items() if value is not None}
-                target.store.put_scene(person, scene_id, whole | target.stamp, **parts)
+                stamp = target.stamp | ({ASKED: True} if asked and target.stamp else {})
+                target.store.put_scene(person, scene_id, whole | stamp, **parts)
             if made.kept:
                 made = replace(made, scene=target.scene(person, scene_id))
             self.decisions.add(target, person, made)
@@ -129,6 +130,20 @@ class SceneWriter:
             shown, parts = self._parts(person, picture, embed=True)
             if scene := self.store.write(person, commit):
                 self._enrich(scene)
+
+    def unblank(self, turn: Moment, scene_id: str, mark: str) -> bool:
+        """Give its scene the words as they were said. False if that scene cannot be reached."""
+        person = turn.person or ""
+
+        def commit(target: Target) -> bool:
+            self._check(person, mark, turn.at)
+            if record := target.store.record(person, scene_id):
+                target.store.put_scene(person, scene_id, record | {"user_message": turn.words})
+            return bool(record)
+
+        with suppress(ConsentError, NoSpaceError):
+            return self.store.write(person, commit)
+        return False
 
     def try_to_write(
         self, moment: Moment, decision: Decision, facts: Record, mark: str

@@ -65,14 +65,14 @@ class ChatEndpoint(Section):
 
 
 class Serve(Section):
-    """The web page and the API. Their token, if any, goes in `FLASHBULB_TOKEN`."""
+    """The web page and the API. Their token is `FLASHBULB_TOKEN`, or else is made."""
 
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
-    """The address to listen on. Any but loopback needs a token."""
+    """The address to listen on."""
     port: Annotated[int, Field(ge=0, lt=65536)] = 8750
     """0 takes any that is free."""
     allowed_hosts: list[str] = Field(default=[])
-    """More names by which the server is reached, as behind a proxy. They need a token too."""
+    """More names by which the server is reached, as behind a proxy."""
 
 
 def _host_of(address: str, key_variable: str) -> str:

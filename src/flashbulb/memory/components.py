@@ -14,6 +14,7 @@ from flashbulb.capture.moment import Moment
 from flashbulb.capture.pipeline import Pipeline
 from flashbulb.capture.places import Places
 from flashbulb.capture.policy_state import PolicyState
+from flashbulb.capture.retractions import Retractions
 from flashbulb.capture.sampler import Sampler
 from flashbulb.capture.selector import Selector
 from flashbulb.capture.signals import SignalReader
@@ -80,7 +81,9 @@ class Components:
         events.subscribe(self.retention.hear)
         self.eraser.finish_interrupted()
         self.uploader = (
-            None if spool is None else SpoolUploader(spool, store, scenes, permissions, backlog)
+            None
+            if spool is None
+            else SpoolUploader(spool, store, scenes, permissions, backlog, self.retractions)
         )
         if self.uploader:
             self.uploader.start()
@@ -106,8 +109,11 @@ class Components:
         selector = Selector(config, policy, signals, self.policy_state, cooldowns, store)
         consent = ConsentFilter(rules, permissions, store, cooldowns, events)
         timing = timing_of(rules, selector, cooldowns)
+        self.retractions = Retractions(
+            config, store, self.decisions, self.spool, self.eraser, self._erase
+        )
         self.discretion = Discretion(
-            rules, signals, places.turns, store, self.decisions, self.search, self._erase
+            rules, signals, places.turns, store, self.search, self.retractions
         )
         self.pipeline = Pipeline(
             rules,

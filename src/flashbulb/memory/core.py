@@ -211,13 +211,15 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         person: str | None = None,
         at: datetime | None = None,
         source: str = DEFAULT_SOURCE,
+        last_turn: datetime | None = None,
     ) -> Decision:
         """`feel`, for callers who have words and no emotion system. `at` is when they were said.
 
         Unless a policy is named, `adaptive` judges them by how much they disclose. Words that are
-        kept are stored at once, with no picture if there is no frame of that person.
+        kept are stored at once, with no picture if there is no frame of that person. If you do
+        not pass on every turn, `last_turn` is the time that "Forget what I just said" means.
         """
-        return self._turn(utterance, None, person, at, source)
+        return self._turn(utterance, None, person, at, source, last_turn)
 
     def say(
         self,
@@ -402,12 +404,25 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         self.close(wait=not isinstance(error, KeyboardInterrupt | SystemExit))
 
     def _turn(
-        self, text: str, speaker: str | None, person: str | None, at: datetime | None, source: str
+        self,
+        text: str,
+        speaker: str | None,
+        person: str | None,
+        at: datetime | None,
+        source: str,
+        last_turn: datetime | None = None,
     ) -> Decision:
         if not (words := tidy(text, "utterance")):
             raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
         person = None if person is None else person_id(person)
-        turn = Moment(person, to_utc(at, self._parts.zone), str(source), words, speaker=speaker)
+        turn = Moment(
+            person,
+            to_utc(at, self._parts.zone),
+            str(source),
+            words,
+            speaker=speaker,
+            last_turn=last_turn and to_utc(last_turn, self._parts.zone),
+        )
         self._parts.start_writing()
         return self._parts.pipeline.turn(turn)
 

@@ -37,7 +37,6 @@ class Failover:
         self._scenes = scenes
         self._spool = spool
         self._blobs: dict[tuple[str, str], bytes | None] = {}
-        self._unsaved: set[tuple[str, str]] = set()
 
     def write(self, person: str, action: Callable[[Target], _Result]) -> _Result:
         """Run it under the person's lock: in the store, or else once more in the spool."""
@@ -86,16 +85,23 @@ class Failover:
 
     def blob(self, person: str, name: str) -> bytes | None:
         """For a small one that holds no words. In an outage it is as last read or written."""
-        if (person, name) not in self._unsaved:
-            with suppress(StoreAwayError):
-                self._blobs[person, name] = self._store.blob(person, name)
+        spooled = None if self._spool is None else self._spool.store.blob(person, name)
+        with suppress(StoreAwayError):
+            self._blobs[person, name] = (
+                self._store.blob(person, name) if spooled is None else spooled
+            )
         return self._blobs.get((person, name))
 
     def put_blob(self, person: str, name: str, data: bytes) -> None:
+        """In an outage it goes to the spool, where this machine's other processes find it."""
         self._blobs[person, name] = data
-        self._unsaved.discard((person, name))
-        try:
-            with suppress(ErasedError), self._store.lock(person):
-                self._store.put_blob(person, name, data)
-        except StoreAwayError:
-            self._unsaved.add((person, name))
+        spool = None if self._spool is None else self._spool.store
+        if spool is None or spool.blob(person, name) is None:  # else that one would replace it
+            with suppress(StoreAwayError):
+                with suppress(ErasedError), self._store.lock(person):
+                    self._store.put_blob(person, name, data)
+                return
+        if spool is not None:
+            with suppress(StoreError), spool.lock(person):
+                spool.admit(person)
+                spool.put_blob(person, name, data)

@@ -16,6 +16,8 @@ from flashbulb.store.scenes import SceneReader
 
 SPOOLED_AT = "spooled_at"
 """The key of a spooled record that gives the clock's time, for the rules of its delivery."""
+ASKED = "asked"
+"""Marks a spooled scene that the program called `keep` for, which may be of an erased time."""
 
 
 class Spool:

@@ -71,13 +71,18 @@ async def observe(perception: Perception) -> Perception:
             suppress_storage=turn.refuses
             or (is_speech(perception) and only_asks(perception.content)),
         )
-    if turn.takes_back is not None:
-        # The memory erases the last turn that it knows of, and may not have been given this one.
-        then = datetime.fromtimestamp(turn.takes_back / 1000, UTC)
-        whose = person or await asyncio.to_thread(scenes.active_person, at=at, source=source)
-        known = Affect("neutral", 0.0, then, whose, "...", source=source, suppress_storage=True)
-        await asyncio.to_thread(scenes.feel, **vars(known))
-    if affect := _affect(perception, turn):
+    affect = _affect(perception, turn)
+    if affect and turn.takes_back is not None:  # the memory may not have been given that turn
+        turn.decision = await asyncio.to_thread(
+            scenes.hear,
+            perception.content,
+            person=affect.person,
+            at=at,
+            source=affect.source,
+            last_turn=datetime.fromtimestamp(turn.takes_back / 1000, UTC),
+        )
+        person = person or affect.person
+    elif affect:
         decision = await asyncio.to_thread(scenes.feel, **vars(affect))
         turn.decision = decision if turn.asks else None
         person = person or affect.person

@@ -1,0 +1,126 @@
+"""Erasing what a person takes back. What an outage puts out of reach is erased on delivery."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from flashbulb.config import Config
+from flashbulb.errors import ErasedError, StoreAwayError, UnknownPersonError
+from flashbulb.privacy.erasure import Eraser
+from flashbulb.records import CONVERSATION_GAP, Decision, Receipt
+from flashbulb.store.base import DECISION_LOG
+from flashbulb.store.codecs import as_record
+from flashbulb.store.decisions import DecisionLog
+from flashbulb.store.failover import Failover
+from flashbulb.store.spool import Spool
+from flashbulb.times import seconds_between
+
+AROUND_A_REFUSAL = 5.0
+"""Seconds in which a frame or a feeling belongs to what was said off the record."""
+
+RETRACTIONS = "retractions"
+"""The folder of a spool's blobs that each note a turn to be erased, by times alone."""
+
+_JUST_NOW = 3600.0  # seconds, up to which a turn is what they have "just" said
+
+
+@dataclass(eq=False)
+class Retractions:
+    config: Config
+    store: Failover
+    decisions: DecisionLog
+    spool: Spool | None
+    eraser: Eraser
+    erase: Callable[[str, Collection[str], Collection[datetime]], Receipt]
+    """As `eraser`, and this process lets go at once of what it holds."""
+
+    def last_turn(
+        self, person: str, at: datetime, start: datetime | None
+    ) -> tuple[tuple[str, ...], bool]:
+        """Erase it with its reply. Gives the ids, and whether nothing is left for a delivery."""
+        spool = self.spool
+        # The database may be back, and not yet have been given that turn.
+        if spool is None or not spool.store.log(person, DECISION_LOG):
+            with nullcontext() if spool is None else suppress(StoreAwayError):
+                logged = self.decisions.read(person)
+                taken = self._since(person, logged, self._start(logged, at, start), at)
+                return self.erase(person, *taken).scene_ids, True
+        assert spool is not None
+        with spool.store.lock(person):
+            spool.store.admit(person)
+            logged = DecisionLog(self.config, spool.store, spool.scenes).read(person)
+            start = self._start(logged, at, start)
+            self._note(person, f"{RETRACTIONS}/{time.time_ns()}.json", start, at)
+            ids = self._since(person, logged, start, at)[0]
+            for scene_id in ids:
+                spool.store.remove_scene(person, scene_id)
+        return tuple(sorted(ids)), False
+
+    def replies_after(self, person: str, at: datetime) -> bool:
+        """Erase the agent's reply to that turn. Gives whether there was one."""
+        ids = []
+        for scene in (s for s in self.store.scenes(person) if s.at > at and s.utterance):
+            if not scene.speaker or seconds_between(at, scene.at) > CONVERSATION_GAP:
+                break
+            ids.append(scene.id)
+        try:
+            if ids:
+                self.erase(person, ids, [])
+        except StoreAwayError:
+            if (spool := self.spool) is None:
+                raise
+            with spool.store.lock(person):
+                for scene_id in ids:
+                    spool.store.remove_scene(person, scene_id)
+        return bool(ids)
+
+    def deliver(self, person: str, name: str) -> None:
+        """Carry out one of the spool's notes. The caller holds the spool's lock."""
+        assert self.spool is not None
+        if not (note := as_record(self.spool.store.blob(person, name))):
+            return
+        at, start = (t and datetime.fromisoformat(t) for t in (note["at"], note["start"]))
+        logged = [d for d in self.decisions.read(person) if (d.at, d.obeyed) != (at, "forget_last")]
+        if start := self._start(logged, at, start):
+            # Or, after a crash, the turn before that one would go too.
+            self._note(person, name, start, at)
+            ids, turns = self._since(person, logged, start, at)
+            with suppress(ErasedError, UnknownPersonError):
+                self.eraser.scenes(person, ids, None, dry_run=False, turns=turns)
+
+    def _note(self, person: str, name: str, start: datetime | None, at: datetime) -> None:
+        assert self.spool is not None
+        note = {"start": start and start.isoformat(), "at": at.isoformat()}
+        self.spool.store.put_blob(person, name, json.dumps(note).encode())
+
+    def _start(
+        self, logged: Sequence[Decision], at: datetime, known: datetime | None
+    ) -> datetime | None:
+        """When their last turn was, by the log and by what is `known` apart from it."""
+        own = [d for d in logged if d.said_by == "person" and d.at <= at]
+        if self.config.selective_memory.trigger == "interval":
+            # Nadine's timer judges one turn again and again.
+            own = [d for d in own if d.pending or d.obeyed] or own
+        times = [d.at for d in own] + ([known] if known and known <= at else [])
+        last = max(times, default=None)
+        return last if last and seconds_between(last, at) <= _JUST_NOW else None
+
+    def _since(
+        self, person: str, logged: Sequence[Decision], start: datetime | None, at: datetime
+    ) -> tuple[set[str], list[datetime]]:
+        """The scenes and the times of that turn and the reply."""
+        if start is None:
+            return set(), []
+        last = [
+            d for d in logged if d.said_by and d.at <= at and seconds_between(start, d.at) > -0.001
+        ]
+        said = {d.scene.utterance for d in last if d.scene and d.said_by == "person"}
+        again = [
+            scene.id
+            for scene in self.store.scenes(person)
+            if scene.utterance in said and abs(seconds_between(scene.at, start)) <= AROUND_A_REFUSAL
+        ]
+        return {*again, *(d.scene.id for d in last if d.scene)}, [start, *(d.at for d in last)]
