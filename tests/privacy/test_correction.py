@@ -83,7 +83,7 @@ async def test_a_soul_gets_the_new_words(anywhere, written, tmp_path, durable):
 def test_in_an_outage_only_what_is_spooled_is_corrected(open_memory, database, postgres, tmp_path):
     memory = open_memory(folder=database)
     earlier = memory.keep("ada", utterance="I keep bees.", at=at(-100))
-    postgres.stop()
+    postgres.stop("fast")
     memory.correct("ada", memory.keep("ada", utterance=WRONG, at=at(0)).id, RIGHT)
     assert traces(tmp_path, "Leaks") == []
     with pytest.raises(StoreAwayError, match="Nothing was corrected"):

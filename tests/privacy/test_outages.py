@@ -29,7 +29,7 @@ def outage(postgres, memory):
     @contextmanager
     def away():
         memory.finish()
-        postgres.stop()
+        postgres.stop("fast")
         yield
         postgres.start()
         until(lambda: not memory.status().trouble)
