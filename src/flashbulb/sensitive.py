@@ -22,12 +22,12 @@ _UNLOCKS = (
 )
 _NATIONAL_ID = (
     r"social security|my social|ssn|itin|national (?:insurance|id\w*|regist\w+)|nino|utr|ppsn"
-    r"|dni|nif|curp|rut|cuil|cpf|c[eé]dula|bsn|burgerservicenummer|rijksregisternummer|insee"
+    r"|dni|nif|curp|cuil|cpf|c[eé]dula|bsn|burgerservicenummer|rijksregisternummer|insee"
     r"|s[eé]curit[eé] sociale|codice fiscale|(?:fiscal|tax) (?:code|id)|steuer-?(?:id|nummer)"
     r"|\w*ausweis\w*|\w*versicherungsnummer|personnummer|f[øo]dselsnummer|cpr|kennitala|hetu"
     r"|henkil[öo]tunnus|pesel|cnp|oib|jmbg|snils|kimlik|aadhaa?r|cnic|nric|mykad|hkid|tfn"
     r"|(?:emirates|resident|voter|citizen|personal|government|state|tax) id(?:entification)?"
-    r"|(?-i:SIN|NIE|NIN|PAN|PPS|TIN|IRD|AHV|AVS|NIK)"
+    r"|(?-i:SIN|RUT|NIE|NIN|PAN|PPS|TIN|IRD|AHV|AVS|NIK)"
 )
 _NAMED = re.compile(
     r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a|and)\b)|passcodes?|pass code|cvv|cvc"
@@ -63,7 +63,8 @@ _CLOCK = re.compile(
 )
 _UNIT = re.compile(
     r"(?i) ?(?:pounds?|dollars?|euros?|quid|times|years?|months?|weeks?|days?|hours?|minutes?"
-    r"|mg|kg|kilos?|metres?|feet|miles?|digits|characters|lines|people|o'clock|[ap]\.?m)\b"
+    r"|mg|kg|kilos?|metres?|feet|miles?|digits|characters|lines|people|o'clock|[ap]\.?m"
+    r"|to (?:buy|fit|fix|install|renew|repair|replace))\b"
 )
 _PASSWORD = re.compile(
     r"(?i)\b(?:pass ?(?:words?|phrase|code)|pwd|mot de passe|wi-?fi key|api key"

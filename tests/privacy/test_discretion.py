@@ -153,6 +153,8 @@ def test_a_secret_is_blanked_and_its_sentence_kept(memory, store, words, secret)
         "I live at 1420 Elm Street and the door code is broken.",
         "The door cost 1200 pounds.",
         "The alarm is 0630.",
+        "The lock was 150 to replace.",
+        "I'm in a rut, it was 2019 when it began.",
         "My alarm is set to seven fifteen.",
     ],
 )
