@@ -25,13 +25,15 @@ demo: .venv-demo/faces
 test: .venv-test/ready
 	.venv-test/$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-eval: .venv-test/ready
+eval: .venv-test/ready .venv-peers/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }
 	.venv-test/$(BIN)/python benchmarks/selection_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-test/$(BIN)/python benchmarks/turn_quality.py
 	.venv-test/$(BIN)/python benchmarks/secret_quality.py
 	.venv-test/$(BIN)/python benchmarks/companion_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
-	.venv-test/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
+	.venv-peers/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
+	.venv-test/$(BIN)/python benchmarks/talk_quality.py "$(FLASHBULB_DATA)"
+	$(if $(filter --check,$(ARGS)),,.venv-peers/$(BIN)/python benchmarks/peers.py "$(FLASHBULB_DATA)")
 	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/tracking_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/expression_quality.py "$(FLASHBULB_DATA)"

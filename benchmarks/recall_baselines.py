@@ -1,13 +1,13 @@
 """Other rules for recall, on the same vectors. Each gives a score for every scene."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
+from datetime import datetime
 from typing import Any
 
 import numpy as np
-from recall_cases import questions
+from peer_systems import Mem0
+from recall_cases import NOW, questions
+from talks import Turn
 
 from flashbulb import SelectiveMemory
 
@@ -43,42 +43,17 @@ def best_guesses(
         for name, rule in RULES.items():
             scores = rule(*cosines)
             yield name, ids[index.scenes[scores.argmax()].id], float(scores.max())
-    if find_spec("mem0"):
-        yield from _mem0(history, lambda text: models.sentence_encoder.encode([text])[0].tolist())
+    if not Mem0.missing():
+        yield from _mem0(history)
 
 
-def _mem0(
-    history: dict[str, Any], embed: Callable[[str], list[float]]
-) -> Iterator[tuple[str, str, float]]:
-    """Its vector search, given each caption and utterance. Its language model is never called."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=folder)
-        from mem0 import Memory
-
-        unused = {"provider": "openai", "config": {"api_key": "unused"}}
-        vectors = {
-            "provider": "qdrant",
-            "config": {"path": folder + "/q", "embedding_model_dims": 384},
-        }
-        store = Memory.from_config(
-            {
-                "llm": unused,
-                "embedder": unused,
-                "vector_store": vectors,
-                "history_db_path": ":memory:",
-            }
-        )
-        store.embedding_model.embed = lambda text, *_, **__: embed(text)
-        store.embedding_model.embed_batch = lambda texts, *_, **__: [embed(text) for text in texts]
+def _mem0(history: dict[str, Any]) -> Iterator[tuple[str, str, float]]:
+    """Given each caption and each utterance as a memory."""
+    with Mem0() as mem0:
+        mem0.begin()
         for scene in history["scenes"]:
             for text in (scene["description"], scene["utterance"]):
-                store.add(text, user_id="one", metadata={"scene": scene["id"]}, infer=False)
+                mem0.add(Turn(scene["id"], datetime.fromisoformat(scene["at"]), None, text))
         for asked in questions(history):
-            found = store.search(asked.text, filters={"user_id": "one"})["results"]
-            best = max(found, key=lambda hit: hit["score"], default=None)
-            yield (
-                "mem0, vectors only",
-                best["metadata"]["scene"] if best else "",
-                best["score"] if best else -1,
-            )
-        store.vector_store.client.close()
+            scene_id, score = next(iter(mem0.search(asked.text, NOW)), ("", -1))
+            yield "mem0, no language model", scene_id, score
