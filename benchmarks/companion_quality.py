@@ -53,7 +53,10 @@ def score(history: dict[str, Any], data: Path, tally: Tally) -> None:
             hits = memory.recall(person, question["text"], now=now)
             first = turn_of.get(hits[0].scene.id) if hits else None
             right = first in answer if answer else not hits
+            brief = memory.brief(person, question["text"], now=now)
+            told = any(turn_of.get(scene.id) in answer for scene in brief.scenes)
             for kind in (question["kind"], "all"):
+                tally[kind].update(answerable=bool(answer), told=told)
                 tally[kind].update(questions=1, right=right, answers=len(answer))
                 tally[kind].update(stored=len(stored.intersection(answer)))
             if "--misses" in sys.argv and not right:
@@ -67,17 +70,26 @@ def main(data: Path) -> bool:
         score(json.loads(file.read_text("utf-8")), data, tally)
         own = tally["all"] - before
         stored, right = own["stored"] / own["answers"], own["right"] / own["questions"]
-        print(f"{file.name}: {stored:.1%} of the answers are stored, and {right:.1%} are right")
+        told = own["told"] / own["answerable"]
+        print(f"{file.name}: {stored:.1%} stored, {right:.1%} right, {told:.1%} in the brief")
     turns, total = tally.pop("turns"), tally.pop("all")
-    print(f"\n{'kind of question':16}  questions  answers stored  first, or rightly nothing")
+    print(
+        f"\n{'kind of question':16}  questions  answers stored  first, or rightly nothing  in the brief"
+    )
     for kind, t in (tally | {"all": total}).items():
         stored = f"{t['stored']} of {t['answers']}" if t["answers"] else ""
-        print(f"{kind:16}  {t['questions']:9}  {stored:>14}  {t['right']:25}")
+        told = f"{t['told']} of {t['answerable']}" if t["answers"] else ""
+        print(f"{kind:16}  {t['questions']:9}  {stored:>14}  {t['right']:25}  {told:>12}")
     kept, pictures = turns["kept"] / turns["all"], turns["pictures"] / turns["all"]
     print(f"\nOf {turns['all']} turns, {kept:.1%} are kept, and {pictures:.1%} have a picture.")
     print(f"Of the person's own, {turns['pictures'] / turns['theirs']:.1%} have one.")
     print(f"Of {turns['shown']} things that were shown, {turns['seen']} have theirs.")
-    return total["stored"] >= 0.95 * total["answers"] and turns["pictures"] <= 0.3 * turns["all"]
+    return (
+        total["stored"] >= 0.95 * total["answers"]
+        and turns["pictures"] <= 0.3 * turns["all"]
+        and total["right"] >= 0.8 * total["questions"]
+        and total["told"] >= 0.9 * total["answerable"]
+    )
 
 
 if __name__ == "__main__":

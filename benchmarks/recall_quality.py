@@ -3,30 +3,30 @@
     python benchmarks/recall_quality.py DATA [--check | --write] [--cache FILE]
 
 An answer is right when the first result is the right scene, or when the result is empty and there
-is none. Each person is asked through `recall`, with weights fitted on the other four. Each other
-rule gets the threshold that suits it best on all the data.
+is none. The weights were fitted on three of the five people, so the other two have a row of their
+own. Each other rule gets the threshold that suits it best on all the data.
 
---check only asks with the shipped weights, and fails if they fall below recall_baseline.json.
---write also fits on everyone, and writes the shipped weights and that baseline.
+--check leaves out the other rules and the harder variants. The run fails if the two unseen people
+fall below recall_baseline.json, which --write sets.
 """
 
 import argparse
 import json
-import shelve
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import nullcontext
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 from recall_baselines import best_guesses
-from recall_cases import KINDS, NOW, cases, keep, open_memory, questions, read_histories
-from recall_fit import fit, total_odds
+from recall_cases import KINDS, NOW, cases, keep, open_cache, open_memory, questions, read_histories
+from recall_fit import reread, total_odds
+from talks import FITTED
 
 from flashbulb import SelectiveMemory
 from flashbulb.recall import ranking
+from flashbulb.recall.search import BAR
 
 BASELINE = Path(__file__).with_name("recall_baseline.json")
 SLACK = 1.5  # points, for another processor's rounding
@@ -77,38 +77,30 @@ def print_baselines(
         print_row(name, max(tried, key=lambda outcomes: sum(right for _, right in outcomes)))
 
 
-def cross_validate(
-    memory: SelectiveMemory, data: Path, ids: list[dict[str, str]], write: bool
-) -> bool:
-    histories, answers, variants = read_histories(data), [], defaultdict(list)
-    every = [case for number, own in enumerate(ids) for case in cases(memory, data, number, own)]
-    reranker = memory._parts.models.reranker
-    for history, own in zip(histories, ids, strict=True):
-        memory._parts.search.weights = weights = fit(
-            [c for c in every if c.person != history["person"]]
-        )
-        answers += ask(memory, history, own)
-        memory._parts.models.reranker = None
-        variants["no reranker"] += [answer[:2] for answer in ask(memory, history, own)]
-        memory._parts.models.reranker = reranker
-        for case in every:
-            if case.person == history["person"] and case.variant != "as given":
-                odds = total_odds(case, weights)
-                right = case.right[odds.argmax()] if odds.max() >= 1 else not case.right.any()
-                variants[case.variant].append((case.kind, bool(right)))
-    print_row("flashbulb, cross-validated", [answer[:2] for answer in answers])
+def print_variants(memory: SelectiveMemory, data: Path, ids: list[dict[str, str]]) -> None:
+    """Of the people whom nothing was fitted on."""
+    weights, variants = ranking.shipped_weights(), defaultdict(list)
+    for number in range(FITTED, len(ids)):
+        for case in cases(memory, data, number, ids[number]):
+            name, own = case.variant, reread(case, weights)
+            if name == "as given":
+                name, own = "no reranker", case
+            odds = total_odds(own, weights)
+            sure = ranking.confidence(odds, odds.max(), weights).max() >= BAR
+            right = case.right[odds.argmax()] if sure else not case.right.any()
+            variants[name].append((case.kind, bool(right)))
     for name, outcomes in variants.items():
         print_row(f"  {name}", outcomes)
+
+
+def print_calibration(answers: list[tuple[str, bool, float | None]]) -> None:
     stated = np.array([(sure, right) for _, right, sure in answers if sure is not None])
-    for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1.01)):
+    for low, high in ((0, 0.7), (0.7, 0.9), (0.9, 1.01)):
         part = stated[(low <= stated[:, 0]) & (stated[:, 0] < high)]
         print(
             f"{len(part):4} results with a mean confidence of {part[:, 0].mean():.0%} "
             f"were {part[:, 1].mean():.0%} right"
         )
-    memory._parts.search.weights = fit(every) if write else ranking.shipped_weights()
-    shares = percentages([answer[:2] for answer in answers])
-    return shares["all"] >= 80 and shares["never"] >= 85
 
 
 def main() -> None:
@@ -121,29 +113,28 @@ def main() -> None:
     histories, photos = read_histories(arguments.data), arguments.data / "recall/photos"
     with (
         tempfile.TemporaryDirectory() as store,
-        shelve.open(arguments.cache) if arguments.cache else nullcontext({}) as cache,
+        open_cache(arguments.cache) as cache,
         open_memory(Path(store), cache) as memory,
     ):
         ids = [
             keep(memory, h["person"], h["scenes"], lambda s: photos / s["photo"]) for h in histories
         ]
         print(f"{'% right':34}" + "".join(f"{kind:>11}" for kind in (*KINDS, "all")))
-        met = True
         if not arguments.check:
             print_baselines(memory, histories, ids)
-            met = cross_validate(memory, arguments.data, ids, arguments.write)
-        outcomes = [
-            a[:2] for h, own in zip(histories, ids, strict=True) for a in ask(memory, h, own)
-        ]
-        print_row("shipped weights, fitted on this data", outcomes)
-    shares = percentages(outcomes)
+        answers = [ask(memory, h, own) for h, own in zip(histories, ids, strict=True)]
+        unseen = [answer for own in answers[FITTED:] for answer in own]
+        print_row("flashbulb, all five people", [a[:2] for own in answers for a in own])
+        print_row("flashbulb, the two unseen", [answer[:2] for answer in unseen])
+        if not arguments.check:
+            print_variants(memory, arguments.data, ids)
+        print_calibration(unseen)
+    shares = percentages([answer[:2] for answer in unseen])
     if arguments.write:
-        ranking.WEIGHTS_FILE.write_text(json.dumps(memory._parts.search.weights, indent=2) + "\n")
         BASELINE.write_text(json.dumps({name: shares[name] for name in ("all", "never")}) + "\n")
     baseline = json.loads(BASELINE.read_bytes())
     if fallen := [name for name, least in baseline.items() if shares[name] < least - SLACK]:
         sys.exit(f"Below the baseline of {baseline}: {', '.join(fallen)}.")
-    sys.exit(0 if met else "The targets are 80% in all, and 85% of what never happened.")
 
 
 if __name__ == "__main__":

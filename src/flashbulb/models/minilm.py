@@ -31,7 +31,7 @@ class _Bert:
     def _run(self, *texts: str, more: Mapping[str, Vector] | None = None) -> list[NDArray[Any]]:
         encoded = self._tokenizer.encode(*(text[:_LONGEST] for text in texts))
         tokens, sides = (np.array([row], np.int64) for row in (encoded.ids, encoded.type_ids))
-        inputs = {"tokens": tokens, "sides": sides, **(more or {})}
+        inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "sides": sides, **(more or {})}
         if self._model is MINILM:  # the one graph that is not ours
             inputs = {
                 "input_ids": tokens,

@@ -201,9 +201,10 @@ class Index:
 
     def _still_stored(self) -> bool:
         listed = self._reader.all(self.person)
-        return bool(listed) and (
-            listed is self._listed or {s.id for s in self.scenes} <= {s.id for s in listed}
-        )
+        if listed is self._listed:
+            return bool(listed)
+        stored = {(scene.id, scene.utterance) for scene in listed}  # words can be corrected
+        return bool(listed) and stored.issuperset((s.id, s.utterance) for s in self.scenes)
 
     def _make(self, what: str, number: int, size: int) -> Vector | None:
         encode = self._models.sentence_encoder.encode
