@@ -2,8 +2,10 @@
 
     python examples/companion.py URL MODEL FOLDER "This is my new kite!" kite.jpg
     python examples/companion.py URL MODEL FOLDER "Do you remember my kite?"
+    python examples/companion.py URL MODEL FOLDER "Good morning!"
 
-URL is an OpenAI-compatible endpoint, such as Ollama's http://localhost:11434/v1.
+URL is an OpenAI-compatible endpoint, such as Ollama's http://localhost:11434/v1. In each turn the
+soul gives the model the scenes that fit and the brief: standing facts, plans and what to follow up.
 """
 
 import asyncio
@@ -36,7 +38,7 @@ async def main(url: str, name: str, folder: str, words: str, photo: str | None =
             soul.subscribe(lambda event: event.kind == "said" and print("Pip:", event.content))
             await soul.perceive(Perception("said", words, person="ada", image=photo))
     for memory in soul.working_memory.with_only_regions("recalled"):
-        print("Recalled:", memory.text)
+        print("Recalled:" if "scene_id" in memory.metadata else "Briefed:", memory.text)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The frozen records that pass between the packages. Every time in them is in UTC."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -356,6 +356,13 @@ class Brief:
     """Empty when there is nothing to know."""
     scenes: tuple[Scene, ...] = ()
     """The stored scenes that it tells of."""
+    hits: tuple[Recollection, ...] = field(default=(), repr=False, compare=False)
+    """The best that recall gives for the words, whether or not they fitted into the text."""
+    background: Callable[[Collection[Scene], float], "Brief"] | None = field(
+        default=None, repr=False, compare=False
+    )
+    """For a caller that shows some `hits` itself: given those scenes and a least confidence, it
+    gives the rest, without any other scene that only matches the words."""
 
     @property
     def messages(self) -> list[Any]:

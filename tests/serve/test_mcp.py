@@ -35,6 +35,7 @@ async def tools_of(client):
 async def test_it_keeps_lists_and_recalls_a_picture(connect):
     async with connect() as client:
         assert set(await tools_of(client)) == {
+            "brief",
             "recall",
             "list_people",
             "list_scenes",

@@ -228,6 +228,8 @@ def test_requests_and_an_appraisal_that_comes_late(robot, known, tmp_path):
     dialogue.say("flashbulb/recall/request", {"id": 1, "question": "Remember the job?"})
     (hit,) = dialogue.expect("flashbulb/recall/response", id=1, person="ada")["results"]
     assert (hit["scene"]["id"], hit["scene"]["image_path"]) == (scene.id, str(scene.image_path))
+    dialogue.say("flashbulb/brief/request", {"id": 1, "words": "Remember the job?"})
+    assert "the job!" in dialogue.expect("flashbulb/brief/response", id=1, person="ada")["text"]
     dialogue.say("flashbulb/recall/request", {"id": 2, "user_id": "../x", "question": "job"})
     assert "is a path" in dialogue.expect("flashbulb/recall/response", id=2)["error"]
     said = {"id": 3, "action": "said", "content": "Remember the job?", "internal": True}

@@ -12,6 +12,7 @@ import browser
 from browser import address, ask, held_back, overflows, press, refresh
 from flashbulb.privacy.terms import CONDITIONS
 from helpers import at, meet, picture, show
+from life import outdate, tell
 
 chromium, visit = browser.chromium, browser.visit
 
@@ -92,6 +93,32 @@ def test_a_question_is_answered_or_honestly_not(site, visit):
 
     ask(page, "Remember our trip to Paris?")
     expect(page.get_by_text("Nothing like that")).to_be_visible()
+
+
+def test_an_outdated_answer_is_marked_for_as_long_as_it_is(serve, visit, monkeypatch):
+    site = serve()
+    old, new = tell(site.memory, (9, "I live in Berlin."), (3, f"Lisbon now. {MARKUP}"))
+    outdate(monkeypatch, old, new)
+    page = visit(site.url, address("ada"), refusals=[404])
+    ask(page, "Do I live in Berlin?")
+    expect(page.locator(".hit")).to_contain_text(re.compile("Berlin.*Outdated.*Lisbon now. <img"))
+    site.memory.forget_scenes("ada", [new.id])
+    expect(page.locator(".hit")).not_to_contain_text(re.compile("Outdated|Lisbon"))
+
+
+def test_a_visit_is_an_answer_that_leads_nowhere(serve, visit):
+    site = serve(preset="companion")
+    for person, second in ("ada", 0), ("bo", DAY):
+        show(site.memory, second, second + 1, person=person)
+    site.memory.finish()
+    page = visit(site.url, address("ada"))
+    ask(page, "Who visited on 4 April 2025?")
+    expect(page.locator(".hit")).to_contain_text("bo was here")
+    site.memory.keep("ada", utterance="A gate broke.")
+    expect(cards(page).first).to_contain_text("A gate broke.")
+    expect(page.locator(".hit")).to_contain_text("bo was here")
+    expect(page.locator("a.hit, .hit .picture")).to_have_count(0)
+    assert not any("visit_" in url for url in page.asked)
 
 
 def test_a_late_answer_is_not_shown_under_another_person(site, visit):

@@ -162,6 +162,14 @@ def test_chat_shows_what_was_kept_and_recalled(run, server, tmp_path):
     assert (lines[6], lines[7]) == ("  recalled nothing", "Nice [2J!")
 
 
+def test_chat_gives_the_model_the_brief_and_shows_it(run, server):
+    run("keep", "ada", "--utterance", "The vet is tomorrow.")
+    flags = "--person", "ada", "--endpoint", server.url, "--no-appraisal"
+    printed = run("chat", *flags, typed="Tell me a joke.\n").stdout
+    assert "  briefed  Coming up:" in printed and "recalled" not in printed
+    assert "The vet is tomorrow." in json.dumps(server.requests[-1]["messages"])
+
+
 @pytest.mark.parametrize("case", ["no appraisal", "called neutral", "the reply fails"])
 def test_chat_keeps_news_by_its_words(run, server, tmp_path, monkeypatch, case):
     monkeypatch.setattr(Disclosure, "of", lambda *_: 0.99)

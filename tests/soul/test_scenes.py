@@ -245,7 +245,7 @@ async def test_the_frame_of_a_question_is_no_memory(memory):
 
 
 async def test_news_needs_a_surer_match_than_a_question(memory, monkeypatch):
-    monkeypatch.setattr(ranking, "confidence", lambda *_: 0.7)
+    monkeypatch.setattr(ranking, "confidence", lambda odds, *_: 0 * odds + 0.7)
     memory.keep("ada", picture(), utterance="I got the job!", at=at(0))
     soul = Soul("N", listen, scenes=memory)
     for words, count in ("I got the job!", 0), ("I got the job, remember?", 1), ("The job.", 1):

@@ -49,6 +49,7 @@ class _Commands(click.Group):
         scenes.keep,
         scenes.correct,
         scenes.recall,
+        scenes.brief,
         scenes.scenes,
         scenes.why,
         people.visits,

@@ -86,6 +86,9 @@ def _converse(
             if "scene_id" in recalled.metadata:
                 confidence = recalled.metadata["confidence"]
                 say(f"  recalled ({confidence:.0%})  {' '.join(recalled.text.splitlines()[1:])}")
+            elif recalled.role == "user":  # the rest of the brief, below its opening
+                for line in recalled.text.splitlines()[1:]:
+                    say(f"  briefed  {line}")
             elif not refuses:
                 say("  recalled nothing")
         appraiser = None

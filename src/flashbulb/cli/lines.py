@@ -3,7 +3,10 @@
 from datetime import datetime, tzinfo
 
 from flashbulb.cli.output import say
+from flashbulb.recall.passages import is_short_reply
+from flashbulb.recall.visits import VISIT
 from flashbulb.records import Decision, Recollection, Scene
+from flashbulb.text import last_question
 
 
 def clock(at: datetime, zone: tzinfo) -> str:
@@ -11,7 +14,8 @@ def clock(at: datetime, zone: tzinfo) -> str:
 
 
 def scene_line(scene: Scene, zone: tzinfo) -> str:
-    parts = [clock(scene.at, zone), scene.id]
+    # No command takes the id of a visit.
+    parts = [clock(scene.at, zone), VISIT if scene.scene_type == VISIT else scene.id]
     if scene.scene_type == "first_meeting":
         return "  ".join([*parts, "first meeting"])
     if scene.emotion_label not in (None, "neutral") and scene.intensity is not None:
@@ -35,9 +39,24 @@ def say_scene(scene: Scene, zone: tzinfo, lead: str = "") -> None:
 def say_recollections(hits: list[Recollection], zone: tzinfo) -> None:
     for hit in hits:
         say_scene(hit.scene, zone, f"{hit.confidence:4.0%}  ")
+        if asked := _question_before(hit):
+            say(f"      in answer to {asked}")
+        if hit.outdated_by:
+            say(f"      outdated by {scene_line(hit.outdated_by, zone)}")
         say(f"      because {', and '.join(hit.why)}")
     if not hits:
         say("I do not remember that.")
+
+
+def _question_before(hit: Recollection) -> str | None:
+    """What someone else asked, if this is a short reply to it."""
+    scene, before = hit.scene, next(iter(hit.context), None)
+    if not (scene.utterance and is_short_reply(scene.utterance) and before):
+        return None
+    asked = last_question(before.utterance)
+    if not asked or before.at > scene.at or before.speaker == scene.speaker:
+        return None
+    return f'{before.speaker or before.person}: "{asked}"'
 
 
 def decision_line(decision: Decision, zone: tzinfo) -> str:

@@ -1,4 +1,4 @@
-"""`flashbulb keep`, `correct`, `recall`, `scenes` and `why`: one person's memories."""
+"""`flashbulb keep`, `correct`, `recall`, `brief`, `scenes` and `why`: one person's memories."""
 
 from pathlib import Path
 from typing import Any
@@ -106,13 +106,37 @@ def recall(
         given |= options.period(given["since"], given["until"], zone)
         given["now"] = options.time_argument(given["now"], "--now", zone)
         hits = memory.recall(person, asked, **given)
-        _note_if_unknown(memory, person)
-        if bar := memory.why_not_recalled(person):
-            note(f"Nothing is recalled: {bar}.")
+        _note_if_withheld(memory, person)
     if as_json:
         say_json(hits)
     else:
         say_recollections(hits, zone)
+
+
+@click.command()
+@click.argument("person")
+@click.argument("words", required=False)
+@click.option(
+    "--max-tokens", type=click.IntRange(1), default=600, metavar="N", help="Its size. Default: 600."
+)
+@click.option("--now", metavar="TIME", help="When the words are said. Default: now.")
+@options.embedder_option
+@options.common_options
+def brief(
+    person: str, words: str | None, max_tokens: int, now: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Print what a language model should know to answer the WORDS of PERSON, or to greet them."""
+    with SelectiveMemory(captions=False, **settings) as memory:
+        moment = options.time_argument(now, "--now", memory.config.zone)
+        found = memory.brief(person, words, now=moment, max_tokens=max_tokens)
+        _note_if_withheld(memory, person)
+    if as_json:
+        say_json(found)
+        return
+    for line in found.text.splitlines():
+        say(line)
+    if not found.text:  # standard output may go straight into a prompt
+        note(f"There is nothing to tell within {counted(max_tokens, 'token')}.")
 
 
 @click.command()
@@ -152,6 +176,12 @@ def why(person: str, limit: int | None, as_json: bool, **settings: Any) -> None:
         say(decision_line(decision, memory.config.zone))
     kept = sum(decision.kept for decision in decisions)
     note(f"{counted(len(decisions), 'decision')}, {kept} kept.")
+
+
+def _note_if_withheld(memory: SelectiveMemory, person: str) -> None:
+    _note_if_unknown(memory, person)
+    if bar := memory.why_not_recalled(person):
+        note(f"Nothing is recalled: {bar}.")
 
 
 def _note_if_unknown(memory: SelectiveMemory, person: str) -> None:

@@ -15,12 +15,19 @@ from flashbulb.store.base import SOULS, Record, Store
 from flashbulb.store.codecs import as_record
 from flashbulb.text import words
 
+RECALLED = "recalled"
+"""The region that scenes are recalled into."""
 TURN, DRAWN_ON = "turn", "recalled"
 """Keys of a memory's metadata: its turn's time in milliseconds, and the scenes then recalled."""
 REWORDED = "reworded"
 """The key that marks a reminder whose words were corrected since it was set."""
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\d{3,}")
+
+
+def scenes_behind(metadata: Mapping[str, Any]) -> list[str]:
+    """The ids of the scenes that a memory shows, quotes or may have drawn on."""
+    return [str(one) for one in (metadata.get("scene_id"), *metadata.get(DRAWN_ON, ())) if one]
 
 
 class Traces:
@@ -66,8 +73,7 @@ class Traces:
         return None if goes and not self._aged else record
 
     def _came_from(self, memory: Mapping[str, Any], turn: int | None) -> bool:
-        metadata = memory.get("metadata") or {}
-        scenes = [metadata.get("scene_id"), *metadata.get(DRAWN_ON, ())]
+        scenes = scenes_behind(memory.get("metadata") or {})
         then = turn is not None and self._extent.spans.covers(turn / 1000, slack=0.001)
         return then or not self._extent.ids.isdisjoint(scenes)
 
@@ -110,8 +116,13 @@ class Misheard(Traces):
     def left(self, memories: Sequence[Record]) -> list[Record | None]:
         left: list[Record | None] = []
         for memory, turn in zip(memories, _turns(memories), strict=True):
-            said = memory.get("content", "")
-            new = self._reworded([said], own=self._came_from(memory, turn))
+            said, own = memory.get("content", ""), self._came_from(memory, turn)
+            # Recall cuts and escapes what it quotes, where the old words might not be found again.
+            new = (
+                None
+                if own and memory.get("region") == RECALLED
+                else self._reworded([said], own=own)
+            )
             left.append(None if new is None else memory | {"content": new[0]} if said else memory)
         return left
 

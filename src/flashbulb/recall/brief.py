@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 
 from flashbulb.limits import QUESTION_READ
 from flashbulb.recall import agenda, ranking, rereading, visits
-from flashbulb.recall.brief_text import Entry, Section, written
+from flashbulb.recall.brief_text import Entry, Section, background, written
 from flashbulb.recall.changes import Changes
 from flashbulb.recall.filters import Filters, telling_of
 from flashbulb.recall.hit import Hit
@@ -37,6 +38,7 @@ def brief(
         question = understand(said or "", now.astimezone(index.zone))
         turn = _Turn(search, index, household, said or "", question, now)
         entries = turn.answers()
+        hits = tuple(entry.hit for entry in entries if entry.hit and entry.section != "perhaps")
         unanswered = (
             bool(index.scenes) and turn.asks and all(e.section == "perhaps" for e in entries)
         )
@@ -45,8 +47,9 @@ def brief(
             opening = turn.opening() if question.greeting or not said else []
             # In the order of their claim on the budget.
             entries = [*sure[:_FEW], *turn.standing(), *opening, *entries, *turn.coming()]
-        name = household.name_of(person)
-        return written(entries, name, now.astimezone(index.zone), tokens, unanswered=unanswered)
+        draft = entries, household.name_of(person), now.astimezone(index.zone), tokens
+        whole = written(*draft, unanswered=unanswered)
+        return replace(whole, hits=hits, background=partial(background, *draft))
 
 
 @dataclass
@@ -80,7 +83,7 @@ class _Turn:
             )
             hits += [Hit(row, 1.0) for row in agenda.most_telling(index, first)[:_MOST_HITS]]
         section: Section = "coming" if question.ahead else "digest"
-        return [Entry("recalled", one.scene) for one in seen] + [
+        return [Entry("recalled", one.scene, hit=one) for one in seen] + [
             self._entry(section if digest else "recalled" if h.confidence >= BAR else "perhaps", h)
             for h in hits
         ]
@@ -141,7 +144,7 @@ class _Turn:
 
     def _entry(self, section: Section, hit: Hit) -> Entry:
         index, found = self.index, hit.recollection(self.index)
-        entry = Entry(section, found.scene, outdated_by=found.outdated_by)
+        entry = Entry(section, found.scene, outdated_by=found.outdated_by, hit=found)
         if (said := index.said[hit.row]) != found.scene.utterance and found.context:
             entry = replace(entry, answering=found.context[0])
         elif said and len(said) > 200:

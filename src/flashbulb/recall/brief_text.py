@@ -1,6 +1,6 @@
 """Wording a brief, within a budget of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from flashbulb.recall.messages import as_data, speaker_of
 from flashbulb.recall.periods import Period
 from flashbulb.recall.visits import VISIT
-from flashbulb.records import Brief, Scene
+from flashbulb.records import Brief, Recollection, Scene
 from flashbulb.text import last_question
 
 Section = Literal["recalled", "digest", "perhaps", "standing", "met", "follow", "coming"]
@@ -39,10 +39,35 @@ class Entry:
     """The part of a long turn that matters."""
     about: Period | None = None
     """The time of the plan that it tells of."""
+    hit: Recollection | None = None
+
+
+def background(
+    entries: Sequence[Entry],
+    name: str,
+    now: datetime,
+    tokens: int,
+    shown: Collection[Scene],
+    least: float,
+) -> Brief:
+    """See `Brief.background`."""
+    rest = [
+        entry
+        for entry in entries
+        if entry.section not in ("recalled", "perhaps") or entry.scene.scene_type == VISIT
+        if entry.scene not in shown and not (entry.hit and entry.hit.confidence < least)
+    ]
+    return written(rest, name, now, tokens, unanswered=False, shown=shown)
 
 
 def written(
-    entries: Sequence[Entry], name: str, now: datetime, tokens: int, *, unanswered: bool
+    entries: Sequence[Entry],
+    name: str,
+    now: datetime,
+    tokens: int,
+    *,
+    unanswered: bool,
+    shown: Collection[Scene] = (),
 ) -> Brief:
     """Entries are taken in order for as long as they fit, each scene once."""
     opening = [
@@ -52,7 +77,7 @@ def written(
     ]
 
     def worded(chosen: Sequence[Entry]) -> str:
-        lines, told = list(opening), {entry.scene.id for entry in chosen}
+        lines, told = list(opening), {s.id for s in (*shown, *(e.scene for e in chosen))}
         for section, heading in _HEADINGS.items():
             own = [entry for entry in chosen if entry.section == section]
             if section == "digest":

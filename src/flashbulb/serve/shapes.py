@@ -1,6 +1,6 @@
 """Records as JSON: the same from the command line, HTTP, MCP and our own MQTT topics."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
@@ -78,15 +78,31 @@ class Decision(BaseModel):
         return cls(**values, scene_id=decision.scene.id if decision.scene else None, **more)
 
 
-def recollection(hit: records.Recollection, scene: Scene) -> dict[str, Any]:
-    """`scene` is the hit's, with the protocol's own way to its picture."""
-    return {"scene": as_json(scene), "confidence": round(hit.confidence, 3), "why": [*hit.why]}
+Shape = Callable[[records.Scene], Scene]
+"""Gives a scene with the protocol's own way to its picture."""
+
+
+def recollection(hit: records.Recollection, shape: Shape) -> dict[str, Any]:
+    return {
+        "scene": as_json(shape(hit.scene)),
+        "confidence": round(hit.confidence, 3),
+        "why": [*hit.why],
+        "context": [as_json(shape(scene)) for scene in hit.context],
+        "outdated_by": hit.outdated_by and as_json(shape(hit.outdated_by)),
+    }
+
+
+def brief(found: records.Brief, shape: Shape) -> dict[str, Any]:
+    scenes = [as_json(shape(scene)) for scene in found.scenes]
+    return {"text": found.text, "messages": found.messages, "scenes": scenes}
 
 
 def as_json(value: object) -> Any:
     """Plain values. A scene's record becomes a `LocalScene`, so pass others a `Scene` of it."""
     if isinstance(value, records.Recollection):
-        return recollection(value, LocalScene.of(value.scene))
+        return recollection(value, LocalScene.of)
+    if isinstance(value, records.Brief):
+        return brief(value, LocalScene.of)
     if isinstance(value, records.Scene):
         value = LocalScene.of(value)
     elif isinstance(value, records.Decision):

@@ -105,9 +105,17 @@ class Scene(shapes.Scene):
 
 
 class Recollection(BaseModel):
-    scene: Scene
+    scene: Scene = Field(description="One of the type `visit` is not stored, and has no address.")
     confidence: float
     why: list[str]
+    context: list[Scene] = Field(description="The turns just before and after it, oldest first.")
+    outdated_by: Scene | None = Field(description="The later scene that changed what it tells.")
+
+
+class Brief(BaseModel):
+    text: str = Field(description="Empty when there is nothing to know.")
+    messages: list[dict[str, str]] = Field(description="The text as OpenAI-style chat messages.")
+    scenes: list[Scene] = Field(description="The stored scenes that it tells of.")
 
 
 class Replayed(shapes.Decision):

@@ -1,5 +1,6 @@
 """Routes for one person's scenes, questions and decisions."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, File, Form, Query, Response, UploadFile
@@ -8,7 +9,9 @@ from flashbulb import records
 from flashbulb.errors import InputError
 from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.selection.replay import present_threshold, replay, setting_for
+from flashbulb.serve import shapes
 from flashbulb.serve.http.bodies import (
+    Brief,
     Correction,
     Destination,
     Forgetting,
@@ -24,7 +27,7 @@ from flashbulb.serve.http.bodies import (
 from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging, moment, pixels
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.site import Here, Site
-from flashbulb.serve.shapes import Decision, recollection
+from flashbulb.serve.shapes import Decision
 from flashbulb.store.base import is_words_alone
 from flashbulb.times import parse_end
 
@@ -168,7 +171,21 @@ def recall(
             emotion=emotion,
             scene_type=scene_type,
         )
-    return [Recollection(**recollection(hit, _shown(site, hit.scene))) for hit in hits]
+    return [Recollection(**shapes.recollection(hit, partial(_shown, site))) for hit in hits]
+
+
+@router.get("/brief")
+def brief(
+    site: Here,
+    person: AnyPerson,
+    q: Annotated[Words | None, Query(description="What they said. None is a greeting.")] = None,
+    max_tokens: Annotated[int, Query(ge=1)] = 600,
+    now: Time | None = None,
+) -> Brief:
+    """What a language model should know for this turn. Empty for someone who is new."""
+    with site.heavy, blaming("q"):
+        found = site.memory.brief(person, q, now=moment(site, now, "now"), max_tokens=max_tokens)
+    return Brief(**shapes.brief(found, partial(_shown, site)))
 
 
 @router.get("/decisions")

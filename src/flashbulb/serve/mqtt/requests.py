@@ -8,6 +8,7 @@ from typing import Any
 
 from flashbulb.errors import FlashbulbError, InputError
 from flashbulb.memory import SelectiveMemory
+from flashbulb.records import Brief
 from flashbulb.serve.mqtt.inbound import Handler, as_object, person_in
 from flashbulb.serve.mqtt.link import Link
 from flashbulb.serve.shapes import as_json
@@ -28,7 +29,12 @@ class Requests:
         self._soul = Soul("flashbulb", _listen, scenes=memory)
 
     def handlers(self) -> dict[str, Handler]:
-        answers = {"recall": self._recall, "perception": self._perceive, "keep": self._keep}
+        answers = {
+            "recall": self._recall,
+            "brief": self._brief,
+            "perception": self._perceive,
+            "keep": self._keep,
+        }
         return {f"flashbulb/{name}/request": self._handler(name, a) for name, a in answers.items()}
 
     def _handler(self, name: str, answer: _Answer) -> Handler:
@@ -49,9 +55,20 @@ class Requests:
             raise InputError('There is no question. Send {"person": ..., "question": "..."}.')
         if (person := person_in(request) or memory.active_person(at=arrival)) is None:
             return {"person": None, "results": []}
-        now = parse_time(str(request["now"]), memory.config.zone) if "now" in request else arrival
+        now = self._now(request, arrival)
         hits = memory.recall(person, question, limit=request.get("limit", 3), now=now)
         return {"person": person, "results": as_json(hits)}
+
+    def _brief(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
+        memory, found = self._memory, Brief()
+        if person := person_in(request) or memory.active_person(at=arrival):
+            now, tokens = self._now(request, arrival), request.get("max_tokens", 600)
+            found = memory.brief(person, request.get("words"), now=now, max_tokens=tokens)
+        return {"person": person, **as_json(found)}
+
+    def _now(self, request: dict[str, Any], arrival: datetime) -> datetime:
+        zone = self._memory.config.zone
+        return parse_time(str(request["now"]), zone) if "now" in request else arrival
 
     def _keep(self, request: dict[str, Any], arrival: datetime) -> dict[str, Any]:
         if (person := person_in(request)) is None:

@@ -1,7 +1,7 @@
 """The one part of a soul that knows about scenes."""
 
+from flashbulb.privacy.conversations import RECALLED
 from flashbulb.soul.scenes.appraisal import appraise_turn
-from flashbulb.soul.scenes.discretion import RECALLED
 from flashbulb.soul.scenes.processor import (
     observe,
     put_off,

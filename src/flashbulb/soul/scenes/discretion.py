@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from flashbulb.memory import SelectiveMemory
-from flashbulb.privacy.conversations import DRAWN_ON, TURN
+from flashbulb.privacy.conversations import DRAWN_ON, RECALLED, TURN, scenes_behind
 from flashbulb.sensitive import blanked, secrets_in
 from flashbulb.soul.memory import CORE_REGION, Memory
 from flashbulb.soul.perception import Perception
@@ -14,15 +14,24 @@ from flashbulb.soul.scenes.speech import is_speech
 from flashbulb.soul.step import Turn
 from flashbulb.soul.working_memory import WorkingMemory
 
-RECALLED = "recalled"
-"""The region that scenes are recalled into."""
 STRANGER = "stranger"
 """The key of metadata that marks a memory of a turn with nobody known."""
 OFF_RECORD = "off_record"
 """The key of metadata that marks what is never written."""
+TELLS_OF = "tells_of"
+"""The key of metadata that holds a `stamp` for each person of whom a brief tells.
+
+Visits have no ids, and others' belong in no folder but their own. So such a memory is never
+written, and goes when a stamp changes.
+"""
 
 # It goes at the next turn, or a later reply or a summary would write it down after all.
 _REFUSED = "refused"
+
+
+def stamp(memory: SelectiveMemory, person: str) -> str | None:
+    """It changes when anything of theirs is erased, corrected, moved or withheld."""
+    return None if memory.why_not_recalled(person) else memory.terms(person).mark
 
 
 class Discretion:
@@ -30,6 +39,7 @@ class Discretion:
         self._memory = memory
         self._secrets: dict[str | None, set[str]] = defaultdict(set)
         self._may_hold_refused = False  # so that most turns need not read all of working memory
+        self._may_tell_of_others = False  # likewise
 
     def screen(self, turn: Turn, held: WorkingMemory) -> WorkingMemory:
         """Note on the turn what it asks. Gives working memory without what was taken back."""
@@ -56,8 +66,8 @@ class Discretion:
         marks: dict[str, Any] = {TURN: turn.perception.milliseconds} | self._bars(owner, turn)
         if memory.role == "assistant":
             self._secrets[owner].update(secrets_in(memory.text))
-            recalled = (m.metadata.get("scene_id") for m in after.with_only_regions(RECALLED))
-            marks |= {DRAWN_ON: ids} if (ids := [*filter(None, recalled)]) else {}
+        if memory.role != "user" and memory.region != RECALLED:  # a reply, or a summary
+            marks |= self._sources(after.with_only_regions(RECALLED), owner)
         marks |= {} if owner else {STRANGER: True}
         if turn.refuses:
             marks[_REFUSED] = self._may_hold_refused = True
@@ -77,8 +87,28 @@ class Discretion:
             [self.blanked(v, person) for v in value] if isinstance(value, list | tuple) else value
         )
 
+    def without_lapsed(self, held: WorkingMemory) -> WorkingMemory:
+        """Without what tells of someone whose stamp has changed. With none, the same object."""
+        suspects = held if self._may_tell_of_others else held.with_only_regions(RECALLED)
+        telling = [memory for memory in suspects if TELLS_OF in memory.metadata]
+        self._may_tell_of_others = any(memory.region != RECALLED for memory in telling)
+        lapsed = {
+            memory.id
+            for memory in telling
+            for person, then in memory.metadata[TELLS_OF].items()
+            if then is None or stamp(self._memory, person) != then
+        }
+        return held.filter(lambda memory: memory.id not in lapsed) if lapsed else held
+
     def forget(self, person: str) -> None:
         self._secrets.pop(person, None)
+
+    def _sources(self, recalled: WorkingMemory, owner: str | None) -> dict[str, Any]:
+        ids = [*dict.fromkeys(one for m in recalled for one in scenes_behind(m.metadata))]
+        stamps = (one for m in recalled for one in m.metadata.get(TELLS_OF, {}).items())
+        others = {person: then for person, then in stamps if person != owner}
+        self._may_tell_of_others |= bool(others)
+        return {key: value for key, value in {DRAWN_ON: ids, TELLS_OF: others}.items() if value}
 
     def _bars(self, person: str | None, turn: Turn) -> dict[str, Any]:
         barred = turn.refuses or OFF_RECORD in turn.perception.metadata

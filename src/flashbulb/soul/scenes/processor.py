@@ -1,21 +1,20 @@
 """The ready processor for a soul with scenes, and the parts that it is made of."""
 
 import asyncio
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from flashbulb.errors import SoulError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.recall.messages import as_messages
+from flashbulb.privacy.conversations import RECALLED
 from flashbulb.records import DEFAULT_SOURCE, Affect, Recollection
-from flashbulb.selection.speech import intent, only_asks
+from flashbulb.selection.speech import only_asks
 from flashbulb.soul.hooks import use_actions, use_process_memory
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.processes import Process, as_memory
-from flashbulb.soul.scenes.discretion import RECALLED, STRANGER
+from flashbulb.soul.scenes.discretion import STRANGER
+from flashbulb.soul.scenes.recalled import as_memories, recalled
 from flashbulb.soul.scenes.speech import is_speech
 from flashbulb.soul.scenes.storage import ASIDE, PersonStorage
 from flashbulb.soul.step import Turn, current_step
@@ -29,9 +28,6 @@ _OBEYED = {
         "meant, and are erased only once that is confirmed.]"
     ),
 }
-_NOTHING = "[You have no memory of what is being asked about. Say so, and make nothing up.]"
-_NEWS = re.compile(r"(?i)(?:i|my|we|our)\b[^?]*")
-_SURE = 0.8
 _CONVERSATION_GAP = 120.0  # seconds
 _PUT_OFF = 20.0  # seconds
 _APPRAISAL_LAG = 5.0  # seconds for which an affect with no words is still that of a question
@@ -116,45 +112,21 @@ async def turn_to(working_memory: WorkingMemory, person: str | None) -> WorkingM
 
 
 async def recall_into(
-    working_memory: WorkingMemory, perception: Perception, *, limit: int = 2
+    working_memory: WorkingMemory, perception: Perception, *, limit: int = 2, max_tokens: int = 600
 ) -> WorkingMemory:
-    """Replace the region `recalled` with the scenes of that person that fit what they said.
+    """Replace the region `recalled` with what that person's memory holds for what they said.
 
-    If they ask for a memory and there is none, the region says so. If they ask for something not
-    to be remembered, it says what was done.
+    That is up to `limit` scenes with their pictures, and then the rest of the brief, within
+    `max_tokens`. If they ask for a memory and there is none, the region says so. If they ask for
+    something not to be remembered, it says what was done.
     """
-    scenes, person, words = use_scenes(), perception.person, perception.content.strip()
-
-    turn = current_step("recall_into").turn
-
-    def recalled() -> list[Recollection]:
-        if not (person and words):
-            return []
-        now = perception.timestamp
-        # News is no question, and shares its time and its mood with many a scene.
-        least = _SURE if _NEWS.fullmatch(words) and not intent(words) else None
-        hits = scenes.recall(person, words, limit=limit + 1, now=now, min_confidence=least)
-        # What this very turn has stored is no memory of the past.
-        return [h for h in hits if (h.scene.at, h.scene.utterance) != _own(perception)][:limit]
-
-    def as_memories(hits: Sequence[Recollection]) -> list[Memory]:
-        return [
-            Memory(
-                **message,
-                person=person,
-                metadata={"scene_id": hit.scene.id, "confidence": hit.confidence},
-            )
-            for hit, message in zip(hits, as_messages(hits), strict=True)
-        ]
-
+    scenes, person, turn = use_scenes(), perception.person, current_step("recall_into").turn
     if turn.refuses:
         done = Memory("system", _OBEYED[turn.asks or ""], person=person)
-        meant = turn.decision.matches if turn.decision else ()
-        matches = await asyncio.to_thread(as_memories, [Recollection(s, 1.0) for s in meant])
+        meant = [Recollection(s, 1.0) for s in (turn.decision.matches if turn.decision else ())]
+        matches = await asyncio.to_thread(as_memories, meant, person)
         return working_memory.with_region(RECALLED, done, *matches)
-    memories = await asyncio.to_thread(lambda: as_memories(recalled()))
-    if not memories and intent(words) == "recall":
-        memories = [Memory("system", _NOTHING, person=person)]
+    memories = await asyncio.to_thread(recalled, scenes, perception, limit, max_tokens)
     return working_memory.with_region(RECALLED, *memories)
 
 
@@ -197,12 +169,6 @@ def _storage(hook: str) -> PersonStorage:
     if not isinstance(storage, PersonStorage):
         raise SoulError(f"{hook}() needs a soul with scenes. Pass scenes=SelectiveMemory(...).")
     return storage
-
-
-def _own(perception: Perception) -> tuple[object, object]:
-    affect = perception.affect if isinstance(perception.affect, Affect) else None
-    at = affect.at if affect else perception.timestamp
-    return at, (affect and affect.utterance) or perception.content.strip()
 
 
 def _affect(perception: Perception, turn: Turn) -> Affect | None:

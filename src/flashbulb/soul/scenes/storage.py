@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from flashbulb.errors import ConfigError, ErasedError, NotFoundError, StoreAwayError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.privacy.conversations import Traces
+from flashbulb.privacy.conversations import RECALLED, Traces, scenes_behind
 from flashbulb.recall.messages import picture_part
 from flashbulb.soul.memory import Memory
-from flashbulb.soul.scenes.discretion import OFF_RECORD, RECALLED, STRANGER, Discretion
+from flashbulb.soul.scenes.discretion import OFF_RECORD, STRANGER, TELLS_OF, Discretion
 from flashbulb.soul.scenes.erasures import Erasures
 from flashbulb.soul.state import Record
 from flashbulb.soul.step import Turn
@@ -113,6 +113,8 @@ class PersonStorage:
         """Without its pictures. A recalled scene has its id in the metadata."""
         if not (memory.person or STRANGER in memory.metadata):
             return vars(memory)
+        if TELLS_OF in memory.metadata:
+            return {}
         if not self._durable:
             return vars(memory) | {"content": memory.text}
         if OFF_RECORD in memory.metadata:
@@ -149,7 +151,7 @@ class PersonStorage:
             working_memory = self._without_erased(person, working_memory)
             if self.memory.terms(person).withdrawn:
                 working_memory = self._without_withdrawn(person, working_memory, folder)
-        return self._without_lost_scenes(working_memory)
+        return self._without_lost_scenes(self._discretion.without_lapsed(working_memory))
 
     def follow(self, person: str) -> None:
         self._erasures.follow(person)
@@ -179,7 +181,9 @@ class PersonStorage:
 
     def _without_withdrawn(self, person: str, held: WorkingMemory, folder: str) -> WorkingMemory:
         """What they have said since is never saved, and stays for the conversation's sake."""
-        earlier = [m for m in held if m.person == person and OFF_RECORD not in m.metadata]
+        theirs = (memory for memory in held if memory.person == person)
+        # Nothing is recalled for them now, so what draws on a scene is earlier, as in a pause.
+        earlier = [m for m in theirs if OFF_RECORD not in m.metadata or scenes_behind(m.metadata)]
         if earlier:
             self.set_aside(person, folder, [m for m in earlier if m.region != RECALLED])
         return _edited(held, {memory.id: None for memory in earlier})
@@ -189,9 +193,8 @@ class PersonStorage:
         lost = (
             memory.id
             for memory in working_memory.with_only_regions(RECALLED)
-            if memory.person
-            and "scene_id" in memory.metadata
-            and self._store.record(memory.person, str(memory.metadata["scene_id"])) is None
+            for scene_id in scenes_behind(memory.metadata)
+            if memory.person and self._store.record(memory.person, scene_id) is None
         )
         return _edited(working_memory, dict.fromkeys(lost))
 

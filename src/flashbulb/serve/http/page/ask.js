@@ -1,20 +1,36 @@
 // The question box, and what it brings back.
 
 import { get, newestOnly, personPath, scenePath } from "./api.js";
-import { sceneLink, sceneWords } from "./cards.js";
+import { content, sceneLink, sceneWords } from "./cards.js";
 import { fill, h, redraw, sync } from "./dom.js";
 import { capital, count, moment, percent } from "./format.js";
 import { icon } from "./icons.js";
 import { amended, current } from "./routes.js";
-import { button, picture } from "./widgets.js";
+import { button, chip, picture } from "./widgets.js";
 
-const words = ({ scene, confidence, why }) => [
+// A visit is told as a scene, but is none: it cannot be opened or read again.
+const isVisit = (scene) => scene.scene_type === "visit";
+
+const card = ({ scene }) =>
+  isVisit(scene)
+    ? h("div.card.hit", h("div.words"))
+    : sceneLink("a.card.hit", scene, picture(scene, 560), h("div.words"));
+
+const outdated = (newer) =>
+  h(
+    "div.stack.outdated",
+    h("div.chips", chip("Outdated", ".warn"), h("span.muted.small", `since ${moment(newer.at)}`)),
+    content(newer, ".clamp"),
+  );
+
+const words = ({ scene, confidence, why, outdated_by: newer }) => [
   h(
     "div.row",
     h("meter", { value: confidence, "aria-hidden": "true" }),
     h("strong", `${percent(confidence)} confident`),
   ),
   sceneWords(scene, moment),
+  newer && outdated(newer),
   why.length > 0 && h("ul.reason", { "aria-label": "Why" }, why.map((w) => h("li", capital(w)))),
 ];
 
@@ -44,8 +60,8 @@ export function askBox(person) {
     sync(
       list,
       hits,
-      ({ scene }) => scene.id,
-      ({ scene }) => sceneLink("a.card.hit", scene, picture(scene, 560), h("div.words")),
+      ({ scene }) => (isVisit(scene) ? scene.id + scene.description : scene.id),
+      card,
       (node, hit) => redraw(node.lastChild, hit, words),
     );
   }
@@ -81,12 +97,16 @@ export function askBox(person) {
   // A study may log each question, so the scenes are read again and the question is not repeated.
   async function refresh() {
     const before = hits;
-    const reread = (hit) =>
-      get(scenePath(hit.scene)).then(
-        (scene) => ({ ...hit, scene }),
-        (error) => (error.status === 404 ? null : hit),
-      );
-    const left = (await Promise.all(before.map(reread))).filter(Boolean);
+    const again = (scene) =>
+      !scene || isVisit(scene)
+        ? scene
+        : get(scenePath(scene)).catch((error) => (error.status === 404 ? null : scene));
+    const reread = async (hit) => ({
+      ...hit,
+      scene: await again(hit.scene),
+      outdated_by: await again(hit.outdated_by),
+    });
+    const left = (await Promise.all(before.map(reread))).filter(({ scene }) => scene);
     if (hits === before) (left.length < before.length ? tell : showHits)(left);
   }
 
