@@ -25,18 +25,13 @@ from flashbulb.selection.reading import (
 
 LOOSENESS = 30.0
 PLAIN = {"inessential", "fact", "chat"}
-EVERYDAY = {*ESSENTIAL, *PLAIN, "shown", "unshown", "telling", "lookalike"}
+COMMANDS = {"request", "remember_next", "remember_last", "refusal", "confided", "stop"}
 # What each kind is told from. Other sentences may well be of that kind too, and are left out.
 AGAINST = {
     **dict.fromkeys(ESSENTIAL, PLAIN | {"shown", "lookalike"}),
     "chat": {*ESSENTIAL, "telling", "fact"},
-    "shown": {*ESSENTIAL, *PLAIN, "unshown", "telling", "lookalike", "request", "refusal"},
-    "forget": EVERYDAY | {"request"},
-    "retract": EVERYDAY | {"request", "refusal", "erase"},
-    "erase": EVERYDAY | {"request", "refusal", "retract"},
-    "request": EVERYDAY | {"refusal", "retract", "erase"},
+    "shown": {*ESSENTIAL, *PLAIN, "unshown", "telling", "lookalike", *COMMANDS},
 }
-TOGETHER = {"forget": {"refusal", "retract", "erase"}}
 
 
 def examples() -> list[tuple[str, str]]:
@@ -75,7 +70,7 @@ def main() -> None:
         rows = sparse.hstack([said, *vectors, np.ones((len(texts), 1))], format="csr")
         weights = []
         for kind in KINDS:
-            own = np.isin(kinds, [*TOGETHER.get(kind, [kind])])
+            own = kinds == kind
             used = own | np.isin(kinds, [*AGAINST[kind]])
             # By wording alone, a balanced fit would take any short sentence for a rare kind.
             weights.append(fit(rows[used], own[used], balanced=bool(vectors)))

@@ -3,9 +3,8 @@
 import logging
 import threading
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -32,8 +31,6 @@ from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
-_Result = TypeVar("_Result")
-
 _VECTORS_HELD = 128
 _COMPARED = 300  # of the person's latest scenes
 
@@ -58,7 +55,9 @@ class SignalReader:
 
     def prepare(self) -> Disclosure:
         with self._lock:
-            self._disclosure = self._disclosure or Disclosure(self._encode)
+            if self._disclosure is None:
+                self._disclosure = Disclosure(self._encode)
+                self.command("Remember this.")  # loads its model, or warns and goes without
             return self._disclosure
 
     def of(
@@ -97,10 +96,18 @@ class SignalReader:
         )
 
     def reading(self, words: str) -> Reading:
-        return self._read(lambda reader: reader.read(words))
+        try:
+            return self._reader.read(words)
+        except ModelError as error:  # a turn with an affect needs no model, and must not be lost
+            self.warn_once("Turns are told apart by their wording alone", error)
+            return Reader(None, self._encode).read(words)
 
     def command(self, words: str) -> Command | None:
-        return self._read(lambda reader: command_in(words, reader))
+        try:
+            return command_in(words, self.models.command_reader)
+        except ModelError as error:
+            self.warn_once("Only the plainest spoken commands are obeyed", error)
+            return command_in(words, None)
 
     def expression(self, person: str, picture: Picture) -> dict[str, float] | None:
         """The model's eight probabilities. None if their face cannot be read."""
@@ -139,13 +146,6 @@ class SignalReader:
         if consequence not in self._warned:
             self._warned.add(consequence)
             log.warning("%s: %s.", consequence, first_line(error, 900))
-
-    def _read(self, read: Callable[[Reader], _Result]) -> _Result:
-        try:
-            return read(self._reader)
-        except ModelError as error:  # a turn with an affect needs no model, and must not be lost
-            self.warn_once("Turns are told apart by their wording alone", error)
-            return read(Reader(None, self._encode))
 
     def _encode(self, sentences: Sequence[str]) -> ArrayLike:
         """Several rules read each sentence of a turn. They are held by hash, and not as words."""

@@ -112,7 +112,7 @@ _MULTILINGUAL_WEIGHTS = HubFile(
 )
 RERANKER = BuiltIn(
     "reranker",
-    "rereads answers",
+    "rereads words",
     "Apache-2.0",
     HubFile(
         *_RERANKER,
@@ -157,8 +157,7 @@ BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, RERANKER, SMOLVLM, M
 
 def needed(chosen: ModelChoice) -> list[str]:
     """The built-in models that these settings use."""
-    reranker = "reranker" if chosen.rerank and chosen.sentences == "minilm" else None
-    names = chosen.embedder.casefold(), chosen.sentences, reranker, chosen.captioner
+    names = chosen.embedder.casefold(), chosen.sentences, RERANKER.name, chosen.captioner
     return [
         model.name for model in BUILT_IN.values() if {model.name, model.tokenizer.repo} & set(names)
     ]

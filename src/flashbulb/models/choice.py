@@ -49,10 +49,13 @@ class Models:
         else:
             self.captioner = _captioner(config)
         english = config.models.sentences == "minilm"
-        self.reranker = None
+        reranks = False
         if (encoder := sentence_encoder) is None or isinstance(encoder, str):
             encoder = MiniLmEncoder() if english else MiniLmEncoder(multilingual=True)
-            self.reranker = Reranker() if english and config.models.rerank else None
+            reranks = english and config.models.rerank
+        # Whoever brings a sentence model of their own is not made to download one of ours.
+        self.command_reader = Reranker() if isinstance(encoder, MiniLmEncoder) else None
+        self.reranker = self.command_reader if reranks else None
         self.sentence_encoder: SentenceEncoder = checked(
             encoder, "sentence_encoder", "name", "encode"
         )

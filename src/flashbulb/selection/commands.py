@@ -1,22 +1,28 @@
 """What a person's words ask of the memory: to keep something, not to, or to forget it.
 
-The plainest wordings are found by rule, and the rest by the model of `reading.py`.
+The reranker reads the whole turn, with the adapter that `training/commands.py` fits. The plainest
+wordings are obeyed with no model too.
 """
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
+from flashbulb.models.minilm import Reranker
 from flashbulb.records import Obeyed
 from flashbulb.selection import command_wording as says
-from flashbulb.selection.reading import Reader
-from flashbulb.selection.speech import intent
+from flashbulb.selection.speech import clauses, intent
 from flashbulb.text import sentences, words
 
-# Without a word about remembering, the model has to be surer. So it has to be before it erases.
-_FROM, _UNCUED_FROM, _ERASES_FROM = 0.6, 0.97, 0.85
-_REFUSES_FROM = 0.995, 0.97, 0.9, 0.5  # with no sign in its wording, a cue, a denial, or both
-_MOST_PARTS, _HINT = 40, 0.1
+ADAPTER_FILE = Path(__file__).with_name("commands.npz")
+
+# A missed refusal is a leak, and a supposed request would keep a secret unblanked.
+_WITHHOLDS_FROM, _KEEPS_FROM = 0.6, 0.7
+# An erasure or a whole conversation is a greater loss, so in doubt only the turn is kept out.
+_FAR_REACHING_FROM = {"forget_last": 0.7, "off_record_rest": 0.7}
+_WINDOW, _OVERLAP = 48, 16  # words: the model was taught on turns no longer than a window
 
 
 @dataclass(frozen=True)
@@ -29,82 +35,97 @@ class Command:
     """The words that name what is to be forgotten."""
 
 
-def command_in(text: str, reader: Reader) -> Command | None:
-    parts = [part for one in sentences(text) for part in _clauses(one)]
-    if not parts:
-        return None
-    plain = [" ".join(words(part)) for part in parts]
-    # The sentence model is slow, so it reads only the clauses whose wording gives a hint.
-    hints = reader.chances(parts, by_wording=True)
-    hint = hints["forget"] + hints["request"] + [_HINT * bool(says.CUE.search(p)) for p in plain]
-    read = [int(n) for n in hint.argsort()[::-1][:_MOST_PARTS] if hint[n] >= _HINT]
-    chances = reader.chances([parts[n] for n in read])
-    odds = {kind: dict(zip(read, row.tolist(), strict=True)) for kind, row in chances.items()}
+COMMANDS = {
+    "none": None,
+    "off_record": Command("off_record"),
+    "off_record_next": Command("off_record", "next"),
+    "off_record_rest": Command("off_record", "rest"),
+    "forget_last": Command("forget_last", "last"),
+    "forget_topic": Command("forget_topic"),
+    "remember": Command("remember"),
+    "remember_next": Command("remember", "next"),
+    "remember_last": Command("remember", "last"),
+    "resume": Command("remember"),
+}
 
-    def told(*among: str) -> list[str]:
-        return [word for part in among for word in part.split() if word not in says.OF_THE_COMMAND]
 
-    def is_believed(kind: str, n: int, bar: float | None = None) -> bool:
-        bar = bar or (_FROM if says.CUE.search(plain[n]) else _UNCUED_FROM)
-        asks = intent(parts[n]) == "recall" and parts[n].endswith("?")
-        return odds[kind].get(n, 0) >= bar and not asks and not says.TELLS.search(plain[n])
+def command_in(text: str, model: Reranker | None) -> Command | None:
+    parts = [" ".join(words(part)) for one in sentences(text) for part in clauses(one)]
+    plain = _by_wording(text, parts)
+    read = None
+    # The model would misread another language, and can add nothing to a bare "forget".
+    if model and says.ENGLISH.intersection(words(text)) and plain != COMMANDS["forget_last"]:
+        read = _by_model(text, model)
+    if read == COMMANDS["forget_last"] and any(_told(p) for p in parts[:-1] if says.TELLS.match(p)):
+        read = Command("off_record")  # "I stole it. Forget I said that." is about its own turn
+    # The model may know better which refusal is meant, but never overrules a plain one.
+    command = read if read and (_withholds(read) or not _withholds(plain)) else plain
+    if command and command.kind == "forget_topic":
+        return replace(command, topic=tuple(_told(text)))
+    return command
 
-    def refuses(n: int) -> bool:
-        own = plain[n]
-        if says.REQUESTS.search(own) or (parts[n].endswith("?") and own.startswith("you ")):
-            return False
-        if says.FORGETS.search(own) or says.REFUSES.search(own):
-            return True
-        fits = says.DENIES.search(own) and (says.OF_MEMORY.search(own) or not told(own))
-        bar = _REFUSES_FROM[bool(fits) * 2 + bool(says.CUE.search(own))]
-        return is_believed("forget", n, bar) and odds["forget"][n] > odds["request"][n]
 
-    if not (refusals := [*filter(refuses, range(len(parts)))]):
-        if any(map(says.RESUMES.search, plain)):
-            return Command("remember")
-        asking = (
-            (says.REQUESTS.search(part) or is_believed("request", n))
-            and not says.MUSES.search(part)
-            for n, part in enumerate(plain)
-        )
-        if not (any(asking) or intent(text) == "keep"):
-            return None
-        if len(told(*plain)) > 1:
-            return Command("remember")
-        return Command("remember", "last" if any(map(says.BACK.search, plain)) else "next")
-
-    first = refusals[0]
-    lead = [part for part in plain[:first] if not says.REGRETS.search(part)]
-    own, before, after = plain[first], told(*lead), told(*plain[first + 1 :])
-    if any(says.STOPS.search(plain[n]) for n in refusals):
-        return Command("off_record", "rest")
-    if before and says.TOLD_ONCE.search(" ".join(lead)) and not says.JUST.search(" ".join(lead)):
-        return Command("forget_topic", topic=tuple(before))
-    if len(before) > 1 or (before and len(lead[-1].split()) > 2):
+def _by_model(text: str, model: Reranker) -> Command | None:
+    labels = [_label(model.adapted(ADAPTER_FILE, window)) for window in _windows(text)]
+    if len(labels) == 1:
+        return COMMANDS[labels[0]]
+    # So long a turn tells something of its own, and that is what a command in it is about.
+    for label in "off_record_rest", "forget_topic":
+        if label in labels:
+            return COMMANDS[label]
+    if any(_withholds(COMMANDS[label]) for label in labels):
         return Command("off_record")
-    forgets, rest = says.FORGETS.search(own), " ".join(plain[first:])
-    topic = [] if forgets and says.JUST.search(own) else told(own)
-    if forgets and re.search(r"\b(?:all|everything) (?:you|about)\b", own):
-        return Command("forget_topic", topic=tuple(topic))
-    if topic and not says.JUST.search(own):
-        if odds["erase"].get(first, 0) >= _FROM or (forgets and not told(own[: forgets.start()])):
-            return Command("forget_topic", topic=tuple(topic))
-        if len(topic) > 1:
-            return Command("off_record")
-    by_model = max(odds["forget"].get(n, 0) for n in refusals) >= _ERASES_FROM
-    sure = forgets or says.REFUSES.search(own) or (by_model and says.UNDOES.search(own))
-    back = (says.BACK.search(own) or odds["retract"].get(first, 0) >= _ERASES_FROM) and sure
-    if back and not says.AHEAD.search(own) and not re.search(r"\bthis\b", own):
-        if len(after) > 1 and says.CORRECTS.search(own) and not says.OF_TALK.search(rest):
-            return None  # "Scratch that, it is on Friday" asks nothing of the memory
-        # With more words around it, "Don't remember that" may as well lack its "I".
-        clipped = re.match(r"don'?t remember", own) and (lead or len(plain) > first + 1)
-        if len(topic) < 3 and not clipped and (len(after) <= 1 or "it" not in own.split()):
-            return Command("forget_last", "last")
-    bare = not (after or topic) and (says.AHEAD.search(own) or not says.BACK.search(own))
-    return Command("off_record", "next" if bare else "own")
+    return Command("remember") if set(labels) != {"none"} else None
 
 
-def _clauses(sentence: str) -> list[str]:
-    parts = re.split(r"[,;:\u2013\u2014\u2026]|\.\.\.| - | but ", sentence)
-    return [part.strip() for part in parts if words(part)]
+def _windows(text: str) -> list[str]:
+    """Of whole sentences where they fit: cut from its "I", "don't remember this" is an order."""
+    windows: list[list[str]] = [[]]
+    for said in map(str.split, sentences(text)):
+        for start in range(0, max(1, len(said) - _OVERLAP), _WINDOW - _OVERLAP):
+            piece = said[start : start + _WINDOW]
+            if len(windows[-1]) + len(piece) > _WINDOW:
+                windows.append([])
+            windows[-1] += piece
+    return [" ".join(window) for window in windows]
+
+
+def _label(logits: dict[str, float]) -> str:
+    """Labels that lead to the same end share their doubt, so their chances are added first."""
+    total = sum(map(math.exp, logits.values()))
+    chance = {label: math.exp(logit) / total for label, logit in logits.items()}
+    withholding = [label for label in chance if _withholds(COMMANDS[label])]
+    keeping = [label for label in chance if COMMANDS[label] and label not in withholding]
+    for labels, bar in (withholding, _WITHHOLDS_FROM), (keeping, _KEEPS_FROM):
+        if sum(chance[label] for label in labels) >= bar:
+            best = max(labels, key=lambda label: chance[label])
+            return best if chance[best] >= _FAR_REACHING_FROM.get(best, 0) else "off_record"
+    return "none"
+
+
+def _by_wording(text: str, parts: list[str]) -> Command | None:
+    def has(wording: re.Pattern[str]) -> bool:
+        return any(map(wording.search, parts))
+
+    bare = not _told(text)
+    if has(says.STOPS):
+        return Command("off_record", "rest")
+    if has(says.FORGETS_LAST) or says.TAKES_BACK.fullmatch(" ".join(parts)):
+        return Command("forget_last", "last") if bare else Command("off_record")
+    if has(says.FORGETS_TOPIC):
+        return Command("forget_topic")
+    if has(says.REFUSES):
+        return Command("off_record", "next" if bare else "own")
+    if has(says.RESUMES):
+        return Command("remember")
+    if has(says.REQUESTS) or intent(text) == "keep":
+        return Command("remember", "own" if not bare else "last" if has(says.BACK) else "next")
+    return None
+
+
+def _withholds(command: Command | None) -> bool:
+    return command is not None and command.kind != "remember"
+
+
+def _told(text: str) -> list[str]:
+    return [word for word in words(text) if word not in says.OF_THE_COMMAND]

@@ -14,11 +14,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from flashbulb.selection.speech import clauses
 from flashbulb.text import sentences, words
 
 WEIGHTS_FILE = Path(__file__).with_name("reading.npz")
 ESSENTIAL = "allergy", "medicine", "appointment", "place", "change", "event"
-KINDS = *ESSENTIAL, "chat", "shown", "forget", "retract", "erase", "request"
+KINDS = *ESSENTIAL, "chat", "shown"
 WORDING_ALONE = "wording"
 
 # A loss costs more than a turn too many, so the first two bars lean towards keeping.
@@ -49,6 +50,7 @@ _NEWS_AS_A_QUESTION = re.compile(
     r"(?i).{0,20}\b(?:(?:did|have) i (?:\w+ )?(?:tell|told|say|said|mention)|you know)"
     r"|.*\w, [\w' ]{1,16}\?$"
 )
+_JOINS = re.compile(" (?:but|because|so)(?= )")
 _CLASS = re.compile("|".join(f"({pattern})" for pattern in _CLASSES.values()))
 
 
@@ -72,9 +74,10 @@ class Reader:
         if not whole:
             return Reading(is_essential=False, is_small_talk=True, shows=False, is_stock=True)
         told = [one for one in whole if _is_told(one)]
-        parts = told + [c for one in told if len(words(one)) >= _LONG for c in _clauses(one)]
+        long = (clauses(_JOINS.sub(",", one)) for one in told if len(words(one)) >= _LONG)
+        parts = told + [c.strip() for own in long if own[1:] for c in own if len(words(c)) >= 4]
         parts += [" ".join(told)] if len(told) == 2 else []  # the second may explain the first
-        chances, of_parts = self.chances(whole), self.chances(parts)
+        chances, of_parts = self._chances(whole), self._chances(parts)
         none = np.prod([1 - of_parts[kind] for kind in ESSENTIAL], axis=0)
         # Each further part is another chance of a false alarm.
         essential = bool(none.min(initial=1) <= _NOT_ESSENTIAL_TO / max(1, len(parts) / 3))
@@ -84,14 +87,12 @@ class Reader:
         shows = bool(chances["shown"].max() >= _SHOWN_FROM)
         return Reading(essential, chat and not essential, shows, bool(stock.all()))
 
-    def chances(
-        self, parts: Sequence[str], *, by_wording: bool = False
-    ) -> dict[str, NDArray[np.float32]]:
+    def _chances(self, parts: Sequence[str]) -> dict[str, NDArray[np.float32]]:
         """Of each kind, for each part."""
         vocabulary, fitted = _fitted()
         odds = np.zeros((len(parts), len(KINDS)), np.float32)
         for number, part in enumerate(parts):
-            known = self._model in fitted and number < _MOST_PARTS and not by_wording
+            known = self._model in fitted and number < _MOST_PARTS
             weights = fitted[self._model or ""] if known else fitted[WORDING_ALONE]
             found = wording(part)
             rows = [vocabulary[term] for term in found if term in vocabulary]
@@ -118,11 +119,6 @@ def term_weight(terms: set[str]) -> float:
 def _is_told(sentence: str) -> bool:
     """Not a question, unless it brings news: "Did I say that I'm allergic?"."""
     return not sentence.endswith("?") or bool(_NEWS_AS_A_QUESTION.match(sentence))
-
-
-def _clauses(sentence: str) -> list[str]:
-    parts = re.split(r"[,;:\u2013\u2014] | (?:but|because|so) ", sentence)
-    return [part for part in parts if len(words(part)) >= 4] if parts[1:] else []
 
 
 @cache

@@ -63,7 +63,7 @@ def intent(utterance: str | None) -> Intent | None:
     found = {
         _clause_intent(" ".join(words(clause)), asked=sentence.endswith(("?", "?!")))
         for sentence in re.findall(r"[^.!?\n]+[.!?]*", utterance or "")
-        for clause in _clauses(sentence)
+        for clause in clauses(sentence)
     }
     return "keep" if "keep" in found else "recall" if "recall" in found else None
 
@@ -76,18 +76,20 @@ def news_in(utterance: str | None) -> str | None:
     """What is told beside a question about a memory: "Remember Mia? She had a baby!"."""
     told = []
     for sentence in sentences(utterance or ""):
-        asked, clauses = sentence.endswith(("?", "?!")), _clauses(sentence)
-        asks = [n for n, c in enumerate(clauses) if _clause_intent(" ".join(words(c)), asked)]
-        rest = ",".join(clauses[asks[-1] + 1 :] if asks else clauses).strip()
-        if asks and not rest and (run_on := _RUN_ON.search(clauses[-1])):
+        asked, parts = sentence.endswith(("?", "?!")), clauses(sentence)
+        asks = [n for n, c in enumerate(parts) if _clause_intent(" ".join(words(c)), asked)]
+        rest = ",".join(parts[asks[-1] + 1 :] if asks else parts).strip()
+        if asks and not rest and (run_on := _RUN_ON.search(parts[-1])):
             rest = run_on[1]
         if not asked and (not asks or _STATEMENT.match(rest)) and not _OF_THE_ASKING.search(rest):
             told.append(rest)
     return " ".join(told) if any(map(words, told)) else None
 
 
-def _clauses(sentence: str) -> list[str]:
-    return re.split(r"[,;:\u2013\u2014]| - ", re.sub(r"(?i),\s*(please)", r" \1", sentence))
+def clauses(sentence: str) -> list[str]:
+    return re.split(
+        r"[,;:](?!\d)|[\u2013\u2014]| - ", re.sub(r"(?i),\s*(please)", r" \1", sentence)
+    )
 
 
 def _clause_intent(clause: str, asked: bool) -> Intent | None:
