@@ -73,9 +73,7 @@ def main(data: Path) -> bool:
         told = own["told"] / own["answerable"]
         print(f"{file.name}: {stored:.1%} stored, {right:.1%} right, {told:.1%} in the brief")
     turns, total = tally.pop("turns"), tally.pop("all")
-    print(
-        f"\n{'kind of question':16}  questions  answers stored  first, or rightly nothing  in the brief"
-    )
+    print("\nkind of question  questions  answers stored  first, or rightly nothing  in the brief")
     for kind, t in (tally | {"all": total}).items():
         stored = f"{t['stored']} of {t['answers']}" if t["answers"] else ""
         told = f"{t['told']} of {t['answerable']}" if t["answers"] else ""

@@ -317,7 +317,8 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         now, found = to_utc(now, parts.zone), Brief()
         if self._rules.enabled and not parts.permissions.recall_bar(person):
             found = brief(parts.search, person, words, now, household_of(parts, person), max_tokens)
-        parts.recalls.add(person, words, now, [(scene, None) for scene in found.scenes])
+        sure = {hit.scene: hit.confidence for hit in found.hits}
+        parts.recalls.add(person, words, now, [(scene, sure.get(scene)) for scene in found.scenes])
         return found
 
     def scenes(self, person: str, *, or_spooled: bool = False) -> list[Scene]:

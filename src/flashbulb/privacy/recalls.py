@@ -30,7 +30,7 @@ class RecallLog:
     def add(
         self, person: str, asked: object, at: datetime, hits: Sequence[tuple[Scene, float | None]]
     ) -> None:
-        """Each hit is a scene and its confidence. Those of a brief have none."""
+        """Each hit is a scene and its confidence. What a brief tells unasked has none."""
         if not self._on or not self._store.profile(person):
             return
         question = self._screen(person, asked, at) if isinstance(asked, str) else None

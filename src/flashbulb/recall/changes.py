@@ -80,7 +80,7 @@ class Changes:
         fits = (gaps > 0 if later else gaps < 0) & (facts["speaker"] == facts["speaker"][row])
         if not (fits := fits & ~facts["only_asks"]).any():
             return None
-        text, vector = self._part(row, self.query and self.query.sentence)
+        text, vector = self._part(row, self.query.sentence if self.query else None)
         promise = self._promise(text, vector) + (0.06 * index.trait("changes").clip(-4, 3) * later)
         found = {}
         for other in ranking.best_rows(np.where(fits, promise - _PROMISING, 0), _CANDIDATES):

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from flashbulb.recall.column import fingerprint
 from flashbulb.recall.filters import during, telling_of
 from flashbulb.recall.hit import Hit
 from flashbulb.recall.index import THE_AGENT, Index
@@ -95,7 +96,7 @@ def _told(index: Index, visit: Visit, name: str) -> Recollection:
     when = f"at {start}" if start == end else f"from {start} to {end}"
     where = "" if visit.place in ("", "default") else f" ({visit.place})"
     scene = Scene(
-        f"visit_{visit.start:%Y%m%d_%H%M%S}",
+        f"visit_{visit.start:%Y%m%d_%H%M%S}_{fingerprint(visit.person)[:6]}",
         index.person,
         visit.start,
         None,
