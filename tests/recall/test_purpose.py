@@ -106,6 +106,11 @@ Do you remember Will? | will | |
 Which show did I like? | show | |
 What did I use to clean the oven? | use to clean the oven | |
 What do I take before bed? | take before bed | |
+Where was our first date? | our first date | |
+When was my last dentist appointment? | my last dentist appointment | |
+Where did I put my keys earlier? | put my keys | |
+What do I eat before a race? | eat before a race | |
+Did I lock up before the trip? | lock up before the trip | |
 How old is my dog? | old is my dog | |
 Am I used to the new pills? | used to the new pills | |
 """
@@ -120,6 +125,13 @@ When was the scan before they changed it? | the scan | | earlier
 Where did I work before Spotify? | work | | earlier
 Who cut my hair before Sandra? | cut my hair | | earlier
 What did I drink before I gave up coffee? | drink | | earlier
+What tablets was I on before the losartan? | tablets | | earlier
+Who sold me fish before the sisters? | sold me fish | | earlier
+Who was my dentist before Dr. Okafor? | my dentist | | earlier
+What was the first date for the scan? | the date for the scan | | earlier
+Which colour did we first want? | colour | | earlier
+Where did I work earlier? | work | | earlier
+What was my last address? | my address | | earlier
 """
 NO_SUBJECT = """
 Who visited yesterday? | | 04-02 | of_talk who
@@ -144,8 +156,12 @@ What did we talk about last time? | | | last
 What were we just talking about? | | | last
 What was I wittering on about? | | | last
 What have I been up to lately? | | | last
-What did I tell you the very first time we talked? | | | meeting
-What was our first conversation about? | | | meeting
+What did I tell you the very first time we talked? | | | of_talk meeting
+What was our first conversation about? | | | of_talk meeting
+What did we speak about the very first day? | | | of_talk meeting
+When did we first talk? | | | meeting
+Can you tell me when we first met? | | | meeting
+What was I wearing when we first met? | | | meeting
 What was the first thing I ever said to you? | | | first
 What have I told you so far? | | | anything
 Tell me three things you know about me. | | | anything
@@ -233,3 +249,23 @@ What did the nurse say? |
 )
 def test_whose_words_are_asked_for(text, teller):
     assert understand(text, NOW).teller == (teller or None)
+
+
+@pytest.mark.parametrize(
+    ("text", "asked"),
+    rows("""
+Where did I live before I moved? | where did i live
+What tablets was I on before the losartan? | what tablets was i on
+Where did I use to work? | where did i work
+"""),
+)
+def test_the_change_is_no_part_of_what_is_asked(text, asked):
+    assert understand(text, NOW).asked == asked
+
+
+@pytest.mark.parametrize(
+    ("time", "about"),
+    [("a fortnight ago", True), ("a few days ago", True), ("three days ago", False)],
+)
+def test_a_loose_span_says_so(time, about):
+    assert understand(f"What did I say {time}?", NOW).period.about == about

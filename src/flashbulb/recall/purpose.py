@@ -23,9 +23,26 @@ _MEETING = re.compile(
 )
 
 
+# The first day of what, it does not say. With a verb of talking it is the first day of talk.
+_FIRST_DAY = re.compile(
+    r"\b(?:(?:the|that|my|your) (?:very )?first (?:day|time|night|evening|morning)|day one)"
+    r"(?: (?:you (?:were here|came|arrived)|i (?:had|got) you))?(?=$|, what)"
+)
+_SAID = re.compile(
+    rf"\b(?:what|anything)\b.*\b(?:(?:{TALK})\b(?! (?:me|us)\b.*\babout)|words\b|about\s*$)"
+)
+
+
+def asks_what_was_said(text: str) -> bool:
+    return bool(_SAID.search(text))
+
+
 def without_meeting(text: str) -> str | None:
     """The rest of a question that speaks of the first meeting."""
     rest, count = _MEETING.subn(" ", text)
+    if not count and asks_what_was_said(text):
+        rest, count = _FIRST_DAY.subn(" ", text)
+        return rest if count and names_nothing(rest) else None
     return rest if count else None
 
 
@@ -145,6 +162,11 @@ _CHANGE = re.compile(
     r"|to (?:begin|start) with|in the old days)\b|\b(?:previous|former)\b"
     r"|(?:(?<=my )|(?<=our )|(?<=his )|(?<=her )|(?<='s )|(?<=was the )|(?<=their ))"
     r"(?:old|original|earlier)\b(?! (?:friend|man|mate|pal|age|lady)s?\b)"
+    r"|(?:^|(?<=the )|(?<=was ))original\b(?= \w)"
+    r"|(?:(?<=was the )|(?<=were the )|(?<=was ))first(?= dates?\b(?! (?:with|like)))"
+    r"|\bfirst(?= (?:want|plan|book|mean|intend|going to|supposed|due|set for|arrang|schedul))"
+    r"|(?:(?<=my )|(?<=our ))last(?= (?:address|job|employer|boss|house|flat|apartment|home|car"
+    r"|phone|number|doctor|gp|dentist|landlord|school)\b(?! (?:appointment|visit|call|bill|inter)))"
     rf"|\bbefore (?:[\w']+ ){{1,3}}?{_CHANGED}\b.*|\bbefore {_CHANGED}\b.*"
 )
 # "What did I use to clean the oven?" asks for a tool.
@@ -153,9 +175,17 @@ _USE_TO = re.compile(
     r"|\buse to\b(?= (?:be|have|live|work|like|go|do|call|drive|drink|eat|take|play|own|wear)\b)"
 )
 # One word with no article after "before" is the name of what came next, or an hour of the day.
+_HOURS = r"breakfast|lunch|dinner|tea|supper|bed|work|school|church|dark|dawn"
 _BEFORE = re.compile(
     r"\bbefore(?:hand)?(?: (?:this|that) one"
-    r"| (?!breakfast|lunch|dinner|tea|supper|bed|work|school|church|dark|dawn|\w+ing$)\w+)?$"
+    rf"| (?!{_HOURS}|\w+ing$)\w+)?$"
+)
+_BEFORE_THING = re.compile(
+    r"\b(?:what|which|who|where|how)\b(?:(?: [\w']+){0,3} (?:did|was|were|had)| \w+ed"
+    r"| (?:sold|cut|took|ran|taught|drove|made|brought|kept|gave))\b.*?"
+    r"(?P<change> before (?:(?:the|this|that|these|those|my|our|his|her|their|dr|mrs?|ms)\.? "
+    rf"(?:[\w'-]+ ){{0,2}}|(?!(?:i|we|he|she|they|it|you|\w+ing) )[\w'-]+ )(?!{_HOURS})[\w'-]+$"
+    r"| earlier(?: on)?$)"
 )
 _STATE_BEFORE = re.compile(
     r"\b(?:live|living|work|working|drive|own|called|job|address|name|number|study)\b"
@@ -170,5 +200,8 @@ def without_change(text: str) -> str | None:
     if not re.search(rf"^(?:have|has|had)|\bever\b|\b(?:{TALK})\b(?! (?:me|my)\b)", rest):
         if state := _STATE_BEFORE.search(rest):
             rest = rest[: state.start(1)]
+        # "Where did I put it earlier?" asks for the latest place.
+        if (thing := _BEFORE_THING.search(rest)) and not re.search(r"\b(?:put|leave)\b", rest):
+            rest = rest[: thing.start("change")]
         rest = _BEFORE.sub("", rest)
     return None if rest == text else " ".join(rest.split())

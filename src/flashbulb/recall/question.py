@@ -35,7 +35,8 @@ class Question:
     ahead: bool = False
     """Whether it asks what is to come. Its period, if any, then begins no sooner than now."""
     of_talk: bool = False
-    """Whether the period is surely when it was said or seen, and not when it happened."""
+    """Whether the period is surely when it was said or seen, and not when it happened.
+    With `meeting`, whether it asks for what was said then."""
     dated_topic: str = ""
     """The topic with its time left in, where that may be part of it: "the postcard from April"."""
     earlier: bool = False
@@ -101,7 +102,7 @@ def understand(text: str, now: datetime) -> Question:
     order = _order(when.undated)
     if order != "last" and (rest := purpose.without_meeting(text)) is not None:
         if " about " not in rest or names_nothing(rest):
-            return Question(meeting=True)
+            return Question(meeting=True, of_talk=purpose.asks_what_was_said(rest))
         return Question(*unframed(rest), order="first", teller=purpose.teller(text))
     if visit := None if when.ahead else purpose.visit(when.undated):
         dated = when.period is not None
@@ -119,8 +120,12 @@ def _order(text: str) -> Literal["first", "last"] | None:
     return "first" if order["first"] or order["early"] else "last"
 
 
+def _unordered(text: str) -> str:
+    return _ORDER.sub(lambda match: match["who"] or " ", text).strip()
+
+
 def _about_something(text: str, when: Dating, order: Literal["first", "last"] | None) -> Question:
-    rest = _ORDER.sub(lambda match: match["who"] or " ", when.undated).strip()
+    rest = _unordered(when.undated)
     placed = bool(when.period or order)
     if placed:  # "when we met yesterday" is about no other meeting
         rest = re.sub(r"\b(we|you and i)( \w+)? (?:met|meet)$", r"\1", rest)
@@ -134,9 +139,12 @@ def _about_something(text: str, when: Dating, order: Literal["first", "last"] | 
         topic = _TO_COME.sub("", topic)
     elif not (topic or placed) and (plain := _PLAIN.search(rest)):
         topic = asked = plain[0]
-    unchanged = purpose.without_change(rest) if topic else None
+    unchanged = purpose.without_change(when.undated) if topic else None
     if unchanged is not None:
-        topic = unframed(unchanged)[0] or topic
+        order, unchanged = _order(unchanged), _unordered(unchanged)
+        topic, asked = unframed(unchanged)
+        if not topic:  # "where was I before the move?"
+            topic, asked = unframed(rest)[0], unchanged
     teller = purpose.teller(text)
     if not (topic or placed or feeling or when.ahead):
         return Question(order="last", teller=teller) if recent else Question()

@@ -1,5 +1,6 @@
 """Parts that need no tense to place them: "yesterday", "three weeks ago", "1974"."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from flashbulb.recall.periods.part import DAY_PARTS, Found, Part, Rules, Size, count_of
@@ -58,14 +59,16 @@ def _distance(found: Found, now: datetime, tense: Tense) -> Part:
     size = {"year": Size.YEAR, "decade": Size.YEAR, "month": Size.MONTH, "day": Size.DAY}.get(
         unit, Size.CLOCK if unit in ("minute", "hour") else Size.WEEK
     )
-    return Part("distance", size, fixed=(Period(min(ends), max(ends)),))
+    about = (unit != "day" or found["count"][0] == "~") and found.get("unsure") != "within"
+    return Part("distance", size, fixed=(Period(min(ends), max(ends), about),))
 
 
 @RULES.reads(r"this time (?P<side>last|next) unit:(?P<unit>week|month|year) ")
 def _this_time(found: Found, now: datetime, tense: Tense) -> Part:
     then = moved(now, found["unit"], -1 if found["side"] == "last" else 1)
     slack = {"week": 0, "month": 3, "year": 15}[found["unit"]]
-    return Part("distance", Size.YEAR, fixed=(days(then - slack * DAY, 2 * slack + 1),))
+    period = replace(days(then - slack * DAY, 2 * slack + 1), about=slack > 0)
+    return Part("distance", Size.YEAR, fixed=(period,))
 
 
 @RULES.reads(

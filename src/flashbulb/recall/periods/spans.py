@@ -1,7 +1,7 @@
 """Spans of time, and arithmetic on the calendar."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -17,6 +17,8 @@ class Period:
 
     start: datetime = datetime(1000, 1, 1, tzinfo=UTC)
     end: datetime = datetime(9999, 12, 1, tzinfo=UTC)
+    about: bool = field(default=False, compare=False)
+    """Whether it is loose, as "a fortnight ago" is, so that its middle is the likeliest."""
 
     @property
     def length(self) -> timedelta:
@@ -28,8 +30,8 @@ class Period:
 
 
 def hull(periods: Iterable[Period]) -> Period:
-    starts, ends = zip(*((period.start, period.end) for period in periods), strict=True)
-    return Period(min(starts), max(ends))
+    starts, ends, loose = zip(*((p.start, p.end, p.about) for p in periods), strict=True)
+    return Period(min(starts), max(ends), all(loose))
 
 
 def moved(at: datetime, unit: str, count: float) -> datetime:
