@@ -72,6 +72,20 @@ Interview's Tuesday, wish me luck | 04-08
 Mum turns ninety in November | 11-01..11-30
 I've been invited to a wedding in August | 08-01..08-31
 They've given me a date, the 6th of May | 05-06
+The orthodontist bumped us to April thirtieth | 04-30
+They've knocked my tooth back to the third of July | 07-03
+She nudged it to Monday | 04-07
+I've paid for the dinner on the thirtieth | 04-30
+got tickets, mogwai on the 28th | 04-28
+Got a letter about the hearing on the 2nd of May | 05-02
+I've had the bill on the 2nd of April | 04-02
+Dad died on April 20th | 2024-04-20
+I waited until Monday | 03-31
+I keep thinking about 2014, when I spent the whole year cycling | 2014-01-01..2014-12-31
+He still brings up 2018 | 2018-01-01..2018-12-31
+She's expecting! September! | 09-01..09-30
+We're having the June week in Brittany | 06-01..06-30
+I'm saving for our October trip | 10-01..10-31
 I have to renew it before June | 05-01..05-31
 I told him on Monday that the party is on Saturday | 03-31, 04-05
 I'm off to see Summer on Friday | 04-04
@@ -235,6 +249,8 @@ That's the third one I've broken
 It's her 80th
 We learned about Henry the Eighth
 Wait a second
+Thanks, June
+It weighs about 2000 tons
 I'll be with you in a minute
 I knitted it in three days
 I haven't seen him in two years

@@ -15,6 +15,9 @@ Am I doing anything this Saturday? | | 04-05 | ahead
 What's coming up? | | | ahead
 any plans? | | | ahead
 Any plans for the weekend? | | 04-04 | ahead
+anything tuesday | | 04-08 | ahead
+Anything going on this Monday? | | 04-07 | ahead
+What is happening on weekend? | | 04-04 | ahead
 Anything on Monday? | | 04-07 | ahead
 What's on tomorrow? | | 04-04 | ahead
 What's on today? | | 04-03 | ahead
@@ -62,6 +65,11 @@ What did I bend your ear about on Sunday? | | 03-30 | of_talk
 Yesterday, what did I say at 3pm? | | 04-02 | of_talk
 What did I say on Monday about next week? | next week | 03-31 | of_talk
 What did I bore you with yesterday? | | 04-02 |
+What did we talk about two weeks ago today? | | 03-20 | of_talk
+What did I say in the early hours of March 25th? | | 03-25 | of_talk
+What did we chat about in the last few days of March? | | 03-27 | of_talk
+What did we have planned for March 28th? | | 03-28 |
+Anything happen on Monday? | | 03-31 |
 What took place in March? | | 03-01 |
 How was my weekend? | | 03-28 |
 Did I run yesterday? | run | 04-02 |
@@ -111,6 +119,7 @@ When was my last dentist appointment? | my last dentist appointment | |
 Where did I put my keys earlier? | put my keys | |
 What do I eat before a race? | eat before a race | |
 Did I lock up before the trip? | lock up before the trip | |
+What did I say about the June trip? | the june trip | |
 How old is my dog? | old is my dog | |
 Am I used to the new pills? | used to the new pills | |
 """

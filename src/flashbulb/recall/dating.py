@@ -18,6 +18,11 @@ _PLANS = re.compile(
     r"|(?:when|what time) (?:am|are|is|'s) (?:\w+ ){1,3}(?:\w+ing(?<!wedding)(?<!meeting)|due))\b"
     r"|^anything$|^how(?:'s| is| does) my \w+ look"
 )
+# With no verb, "anything Thursday?" is a look at the diary.
+_ANYTHING = re.compile(
+    r"(?:\w+,? )?(?:anything(?! (?:\w+ )?(?:happen|\w+(?<!plann)(?<!book)ed|about|from|since)\b)"
+    r"|any \w+ (?:for|on)|much on) "
+)
 _PAST = re.compile(r"\b(?:did|was|were|had)\b(?! (?:i|we) (?:say|tell|mention))")
 _COMING = re.compile(r"\b(?:will|going|coming|due|visiting|seeing|meeting|when)\b")
 _OWN = re.compile(r"\b(?:any|i|i'm|i've|we|me|my|our)\b")
@@ -53,22 +58,26 @@ class Dating:
 def dating(text: str, now: datetime) -> Dating:
     """`text` is in lower case."""
     plans = bool(_PLANS.search(text)) and not _PAST.search(text)
-    is_for = re.match(r"any(?:thing| \w+) (?:for|on) ", text)
+    is_for = bool(_ANYTHING.match(text)) and not _PAST.search(text)
     untensed: Tense = "future" if plans or is_for else "past"
-    mentions = list(find_mentions(text, now, untensed))
+    mentions = _times(text, now, untensed)
     if (clearer := _reworded(text, mentions)) != text:
-        text, mentions = clearer, list(find_mentions(clearer, now, untensed))
+        text, mentions = clearer, _times(clearer, now, untensed)
     if not mentions:
         return Dating(text, ahead=plans and bool(_OWN.search(text) or names_nothing(text)))
     mention = min(mentions, key=lambda m: (m.sense != "time", m.kind in ("clock", "hours")))
     before, after = text[: mention.span[0]], text[mention.span[1] :].removeprefix("'s")
     undated = " ".join(f"{before} {after}".split()).strip(", ")
-    period, ahead = mention.period, _is_ahead(mention, undated, now, plans=plans)
+    period, ahead = mention.period, _is_ahead(mention, undated, now, plans=plans or is_for)
     if ahead:
         period = replace(period, start=max(period.start, now))
     of_talk = not ahead and _is_of_talk(before, after, mention)
     dated = not of_talk and _may_be_subject(before, text[mention.span[1] :], mention)
     return Dating(undated, period, ahead, of_talk, _dated_topic(text) if dated else "")
+
+
+def _times(text: str, now: datetime, untensed: Tense) -> list[Mention]:
+    return [found for found in find_mentions(text, now, untensed) if found.sense != "subject"]
 
 
 def _reworded(text: str, mentions: list[Mention]) -> str:

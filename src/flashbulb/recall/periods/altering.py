@@ -61,9 +61,11 @@ def _portion(found: Found, now: datetime, tense: Tense) -> Part:
 )
 def _nth(found: Found, now: datetime, tense: Tense) -> Part:
     nth = int(found["nth"][0]) - 1 if found["nth"][0].isdigit() else -1
-    length = int(found.get("many") or found.get("some", "1")) * (
-        1 if found.get("unit") == "day" else 7
-    )
+    length = int(found.get("many") or found.get("some", "1"))
+    if found.get("unit") != "day":
+        length *= 7
+    elif "some" in found:  # "the last few days" are about five
+        length = 2 * length - 1
 
     def narrow(period: Period) -> Period:
         start = (period.end if nth < 0 else period.start) + nth * length * DAY
@@ -109,8 +111,8 @@ def _around(found: Found, now: datetime, tense: Tense) -> Part:
 
 @RULES.reads(
     r"ABOUT COUNT UNIT (?P<side>before|after) (?=(?:the |last |next )?(?:\d|\w+:\d|yest|tomo))",
-    r"COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=today |yesterday |tomorrow )",
-    r"COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=(?:last|this) weekday:)",
+    r"ABOUT COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=today |yesterday |tomorrow )",
+    r"ABOUT COUNT unit:(?P<unit>week|fortnight|year) (?P<side>ago) (?=(?:last|this) weekday:)",
     r"COUNT unit:(?P<unit>week|fortnight) (?:(?P<side>on|from|come|this|next|last) (?=weekday:)"
     r"|(?:from )?(?=today |tomorrow |(?P<past>yesterday) ))",
 )

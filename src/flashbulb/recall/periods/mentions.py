@@ -16,6 +16,8 @@ from flashbulb.recall.periods.words import Words, may_tell_time
 from flashbulb.recall.small_talk import is_pleasantry
 
 _SENTENCE_END = re.compile(r"[.!?]\s(?=[A-Z])(?<![ap]\.m..)(?<![DM]r..)(?<!Mrs..)(?<!St..)")
+_NEAR = 45 * DAY
+_ANNIVERSARIES = frozenset({"born", "died", "passed", "married", "wed", "buried"})
 _BOUNDS = ("since", "after", "before", "until", "by")
 
 
@@ -55,7 +57,7 @@ def told_periods(text: str, at: datetime) -> list[Period]:
     mentions = [
         mention
         for mention in find_mentions(text, at)
-        if mention.sense == "time"
+        if mention.sense != "either"
         and not (mention.kind == "today" and is_pleasantry(mention.clause.words))
     ]
     # An hour by itself is today's only if no other day is spoken of.
@@ -125,6 +127,8 @@ def _read(
             periods = (resolve(first, month, None),)
         else:
             periods = (_single(first, lead, now, tense),)
+            if clause.tense == "past" and first.recurs and lead not in ("since", "after", "from"):
+                periods = (_likelier(periods[0], first, lead, clause, now, told=not untensed),)
     except ValueError:  # half of a date that does not exist is no date either
         return None, (second or first).end
     start, end = index - bool(lead), (second or first).end
@@ -185,3 +189,23 @@ def _single(time: Time, lead: str, now: datetime, tense: Tense) -> Period:
     if time.head.size == Size.HOURS and time.recurs and tense == "future":
         now = max(now, resolve(time, now, "past").end)  # "in the morning" is the next one
     return resolve(time, now, tense)
+
+
+def _likelier(
+    period: Period, time: Time, lead: str, clause: Clause, now: datetime, *, told: bool
+) -> Period:
+    """A verb in the past may only have fixed the time: "they bumped us to April thirtieth"."""
+    is_date = bool(time.kinds & {"ordinal", "cardinal"})
+    is_yearly = is_date and time.head.kind == "month"
+    if period.start > now:  # "what did we have planned for March 28th?", asked in April
+        gone = resolve(time, now, "past")
+        return gone if is_yearly and now - gone.end < _NEAR else period
+    if not told or not _ANNIVERSARIES.isdisjoint(clause.words):
+        return period
+    coming = resolve(time, now, "future")
+    is_fixed = lead in ("to", "for") or clause.is_perfect or clause.books
+    if is_yearly:
+        is_recent = now - period.end < _NEAR
+        return coming if coming.start - now < _NEAR or (is_fixed and not is_recent) else period
+    is_open = lead == "to" or (lead == "until" and clause.is_perfect)
+    return coming if is_open or (is_date and is_fixed) else period

@@ -48,7 +48,7 @@ Found = dict[str, str]
 Reader = Callable[[Found, datetime, Tense], Part]
 DAY_PARTS = {
     "morning": (4, 12), "breakfast": (6, 10), "lunch": (11, 15), "afternoon": (12, 18),
-    "tea": (16, 20), "evening": (17, 24), "night": (17, 30), "bedtime": (20, 26),
+    "tea": (16, 20), "evening": (17, 24), "night": (17, 30), "bedtime": (20, 26), "small": (0, 6),
 }  # fmt: skip
 _TERMS = {
     "COUNT": r"(?:(?P<count>[#~]?\d{1,4}|an?|half an?) (?:(?:or|to|-) #?(?P<most>\d\d?) )?"

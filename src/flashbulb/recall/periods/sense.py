@@ -8,8 +8,9 @@ from flashbulb.recall.periods.tense import Clause, is_past_form, is_verb
 from flashbulb.recall.periods.words import Words
 from flashbulb.stems import FUNCTION_WORDS, word_set
 
-Sense = Literal["time", "either"]
-"""The second is for "the postcard from April", which may be from a niece."""
+Sense = Literal["time", "either", "subject"]
+"""The second is for "the postcard from April", which may be from a niece. The third is a time that
+is itself spoken of, as in "the June trip": a statement tells of it, but it narrows no question."""
 
 _BOUNDING = word_set("since until before after by from between")
 _DURING = word_set("in during throughout around over come")
@@ -17,6 +18,7 @@ PREPOSITIONS = _BOUNDING | _DURING | word_set("on at for to of towards toward wi
 _DETERMINERS = word_set(
     "a an the my our your his their every each any most other per chaque tous les black cyber"
 )
+_OF_ONE = word_set("a an my our your his their")
 _ALSO_NAMES = word_set("april may june august jan march mar mars sep dec fall spring autumn lent")
 _NOT_NOUNS = (
     FUNCTION_WORDS
@@ -42,7 +44,10 @@ def sense_of(
         return None
     if before in _DETERMINERS and head.kind not in ("day", "today", "distance", "figures"):
         # "My last week at work" and "every Friday", but not "my 3 May appointment".
-        return "either" if "month" in kinds and kinds & {"cardinal", "ordinal"} else None
+        if "month" in kinds and kinds & {"cardinal", "ordinal"}:
+            return "either"
+        is_one = before in _OF_ONE and kinds <= {"month", "year"} and _is_noun(following)
+        return "subject" if is_one and head.kind == "month" else None
     if head.shift:
         is_modal = opening == "this" and words.word(end - 1) in ("may", "march", "fall", "spring")
         return None if is_modal and (_is_noun(following) or following in _AFTER_MAY) else "time"
@@ -54,6 +59,8 @@ def sense_of(
         return None
     if head.kind == "unit":  # "the end of the month"
         is_placed = bool(kinds & {"portion", "nth"})
+        if words.word(index + 1) == "whole" and clause.tense == "past" and not clause.is_perfect:
+            return None  # that of a story: "I spent the whole year there"
         return "time" if is_placed and following not in ("of", "round") else None
     if head.size >= Size.HOURS:
         return _hour(first, opening, lead, following, clause)
@@ -68,10 +75,24 @@ def sense_of(
     if len(kinds) > 1 and head.kind in ("weekday", "holiday"):  # "Friday night"
         is_name = _is_noun(following) or words.word(end - 1) in ("lunch", "breakfast")
         return None if is_name and lead != "on" and clause.tense != "future" else "time"
-    return _lone(words, index, end, first, lead, clause)
+    return _lone(words, index, end, first, lead, clause) or _subject(words, index, end, head.kind)
+
+
+def _subject(words: Words, index: int, end: int, kind: str) -> Sense | None:
+    """A month or a year that stands by itself, is dwelt on, or describes a noun."""
+    before, name, following = words.word(index - 1), words.word(index), words.word(end)
+    is_alone = not before[:1].isalnum() and not following[:1].isalnum() and following != "'s"
+    if kind == "month":
+        is_called = name in _ALSO_NAMES and "," in (before, following)  # "thanks, June"
+        is_time = (is_alone and not is_called) or (name == "the" and _is_noun(following))
+    else:
+        is_dwelt_on = before in _DWELLING and not _is_noun(following)
+        is_time = kind == "year" and ((is_alone and before in ("", ",")) or is_dwelt_on)
+    return "subject" if is_time else None
 
 
 _ABOUT = word_set("about of remember love like hate happy merry a")
+_DWELLING = word_set("about of up to remember remembers miss misses forget mentions")
 _AFTER_MAY = word_set("be have not well")
 
 
@@ -123,7 +144,8 @@ def _lone(
     if describes and not (lead == "in" and _stands_apart(words, index, end, kind)):
         return None
     if kind == "weekend":
-        return "time" if has_article and following != "of" and (lead or is_stated) else None
+        is_placed = (lead or is_stated) if has_article else lead in ("on", "at", "for", "over")
+        return "time" if is_placed and following != "of" else None
     if kind in ("year", "decade"):
         if before == "born":
             return "time"

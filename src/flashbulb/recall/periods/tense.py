@@ -65,9 +65,13 @@ _INTENDING = _set(
 _ARRANGING = _set(
     "book booked rebooked arranged rearranged scheduled rescheduled planned set fixed invited "
     "ordered reserved postponed delayed put pushed moved changed switched shifted brought "
-    "swapped appointment tickets ticket down due date slot signed entered forward plans"
+    "swapped bumped shoved pencilled penciled confirmed "
+    "appointment tickets ticket down due date slot signed entered forward plans"
 )
-_MOVING = _set("rescheduled postponed put pushed moved changed switched shifted brought swapped")
+_MOVING = _set(
+    "rescheduled postponed put pushed moved changed switched shifted brought swapped bumped shoved"
+)
+_BOOKING = _set("booked rebooked scheduled reserved tickets")
 _REPORTING = _set("say said tell told mention mentioned")
 _HABITUAL = _set("always usually normally often sometimes generally typically every each chaque")
 _NOUNS_IN_ING = ("thing", "morning", "evening", "spring", "during")
@@ -86,6 +90,8 @@ class Clause:
     """Whether it is in the present perfect, which English does not use with a day gone by."""
     moves: bool
     """Whether it changes a date."""
+    books: bool
+    """Whether any date in it is likelier that of what was booked than that of the booking."""
 
 
 def is_past_form(word: str) -> bool:
@@ -121,6 +127,7 @@ def clause_at(words: Words, index: int) -> Clause:
         not _ARRANGING.isdisjoint(near),
         tense == "past" and not _HAVE.isdisjoint(near) and _PAST.isdisjoint(near),
         not _MOVING.isdisjoint(before),
+        not _BOOKING.isdisjoint(near) or (back < start and not _ARRANGING.isdisjoint(near)),
     )
 
 

@@ -99,6 +99,7 @@ _TAGS = {
         evening="evening|soir",
         night="night|nuit",
         bedtime="bedtime",
+        small="early hours|small hours|wee hours",
     ),
     **_named("~{}", **{"2": "a couple of|a couple|couple of|couple"}),
     **_named("~{}", **{"3": "a few|few|quelques", "4": "several"}),
