@@ -80,6 +80,10 @@ got tickets, mogwai on the 28th | 04-28
 Got a letter about the hearing on the 2nd of May | 05-02
 I've had the bill on the 2nd of April | 04-02
 Dad died on April 20th | 2024-04-20
+She offered to drive me on Monday | 03-31, 04-07
+Got the dentist Tuesday, ugh | 04-01, 04-08
+Nearly forgot, bins go out Monday | 03-31, 04-07
+We settled on June for the wedding | 06-01..06-30
 I waited until Monday | 03-31
 I keep thinking about 2014, when I spent the whole year cycling | 2014-01-01..2014-12-31
 He still brings up 2018 | 2018-01-01..2018-12-31

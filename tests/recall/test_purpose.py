@@ -18,6 +18,11 @@ Any plans for the weekend? | | 04-04 | ahead
 anything tuesday | | 04-08 | ahead
 Anything going on this Monday? | | 04-07 | ahead
 What is happening on weekend? | | 04-04 | ahead
+Refresh my memory, what's happening on the 20th? | | 04-20 | ahead
+Be a love and tell me what's on deck for Friday | | 04-04 | ahead
+Is Tuesday free? | | 04-08 | ahead
+What do I need to remember for Monday? | | 04-07 | ahead
+Any idea what I'm up to Wednesday? | | 04-09 | ahead
 Anything on Monday? | | 04-07 | ahead
 What's on tomorrow? | | 04-04 | ahead
 What's on today? | | 04-03 | ahead
@@ -70,6 +75,9 @@ What did I say in the early hours of March 25th? | | 03-25 | of_talk
 What did we chat about in the last few days of March? | | 03-27 | of_talk
 What did we have planned for March 28th? | | 03-28 |
 Anything happen on Monday? | | 03-31 |
+My memory's like a sieve. What did we discuss on the 28th? | | 03-28 | of_talk
+What did we chat about on Monday, out of interest? | | 03-31 | of_talk
+What did I tell you first thing this morning? | | 04-03 | of_talk
 What took place in March? | | 03-01 |
 How was my weekend? | | 03-28 |
 Did I run yesterday? | run | 04-02 |
@@ -120,6 +128,9 @@ Where did I put my keys earlier? | put my keys | |
 What do I eat before a race? | eat before a race | |
 Did I lock up before the trip? | lock up before the trip | |
 What did I say about the June trip? | the june trip | |
+Sorry to bother you, but when's the dentist again? | the dentist | |
+The quiz, when is it? | the quiz | |
+What did I say about my first day? | my first day | |
 How old is my dog? | old is my dog | |
 Am I used to the new pills? | used to the new pills | |
 """
@@ -164,6 +175,7 @@ Did we speak yesterday? | | 04-02 | of_talk seen
 What did we talk about last time? | | | last
 What were we just talking about? | | | last
 What was I wittering on about? | | | last
+Where did we leave off? | | | last
 What have I been up to lately? | | | last
 What did I tell you the very first time we talked? | | | of_talk meeting
 What was our first conversation about? | | | of_talk meeting
@@ -178,6 +190,7 @@ What have you learned about me? | | | anything
 How much do you actually know about me? | | | anything
 What have we talked about? | | | anything
 Sum up what you remember. | | | anything
+Remember me, do you? | | | anything
 Do you know who I am? | | | anything
 So what have you gleaned about me? | | | anything
 Name five things about me | | | anything

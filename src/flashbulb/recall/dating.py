@@ -23,6 +23,8 @@ _ANYTHING = re.compile(
     r"(?:\w+,? )?(?:anything(?! (?:\w+ )?(?:happen|\w+(?<!plann)(?<!book)ed|about|from|since)\b)"
     r"|any \w+ (?:for|on)|much on) "
 )
+# It is an hour, and asks for no order.
+_FIRST_THING = re.compile(r"(?<!the )(?<!very )\bfirst thing (?=this |on |tomorrow|\w+day\b)")
 _PAST = re.compile(r"\b(?:did|was|were|had)\b(?! (?:i|we) (?:say|tell|mention))")
 _COMING = re.compile(r"\b(?:will|going|coming|due|visiting|seeing|meeting|when)\b")
 _OWN = re.compile(r"\b(?:any|i|i'm|i've|we|me|my|our)\b")
@@ -57,6 +59,7 @@ class Dating:
 
 def dating(text: str, now: datetime) -> Dating:
     """`text` is in lower case."""
+    text = _FIRST_THING.sub("", text)
     plans = bool(_PLANS.search(text)) and not _PAST.search(text)
     is_for = bool(_ANYTHING.match(text)) and not _PAST.search(text)
     untensed: Tense = "future" if plans or is_for else "past"

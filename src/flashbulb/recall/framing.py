@@ -55,7 +55,7 @@ _GENERAL_NOUNS = word_set(
     "fact details information info plan plans diary calendar schedule agenda appointment "
     "appointments engagements commitments event events happenings future horizon cards mind plate "
     "memory memories bit bits little few couple main big key brief short quick time moment chance "
-    "photo photos picture pictures image scene way next pipeline"
+    "photo photos picture pictures image scene way next pipeline docket itinerary gist"
 )
 _GENERAL = _GENERAL_NOUNS | word_set(
     "happens happening going gone go went done getting gotten new everything else lately far "
@@ -64,13 +64,15 @@ _GENERAL = _GENERAL_NOUNS | word_set(
     "picked heard noted anyone planned planning lined coming upcoming ahead booked scheduled "
     "arranged organised organized pencilled busy free due supposed meant store forward soon "
     "anywhere somewhere expect expecting looks hold holds shall i'll we'll there'll gonna how's "
-    "clear forgetting"
+    "clear forgetting nothing"
 )
 # They ask for an answer, as in "run me through it", unless the person is the one who did them.
 _REQUESTS = word_set("give run list sum catch fill describe")
 _GENERAL_PHRASES = re.compile(
     r"^how (?:did|have) \w+ spen[dt]\b|\b(?:t(?:ook|akes?|aking) place|we touch(?:ed)?|to report"
-    r"|(?:walk|take) me|ready for)\b|^name\b"
+    r"|(?:walk|take) me|ready for|on (?:deck|tap)|tied up|end(?:ed)? up(?= \w+ing)|i've a feeling"
+    r"|(?:in|on) the books?(?! \w)|(?<=what's )the story|anything (?:good|fun)|l(?:eave|eft) off)\b"
+    r"|^name\b"
 )
 _TALKING = re.compile(rf"\b(?<!the )(?<!my )(?<!\ba )(?:{TALK})\b")
 _TALKING_ABOUT = re.compile(rf"\b(?=\w+ing |on )(?:{TALK})(?: on| away)?(?= about \w)")

@@ -25,7 +25,7 @@ _MEETING = re.compile(
 
 # The first day of what, it does not say. With a verb of talking it is the first day of talk.
 _FIRST_DAY = re.compile(
-    r"\b(?:(?:the|that|my|your) (?:very )?first (?:day|time|night|evening|morning)|day one)"
+    r"\b(?:(?:the|that|your) (?:very )?first (?:day|time|night|evening|morning)|day one)"
     r"(?: (?:you (?:were here|came|arrived)|i (?:had|got) you))?(?=$|, what)"
 )
 _SAID = re.compile(
@@ -122,6 +122,7 @@ _OF_LATE = re.compile(
     r"\b(?:did|have|was|were|been|happened)\b.*\b(?:just|recently|lately|earlier|the other day)\b"
     rf"|\bwhat\b.*\b(?:(?:did|was|were|have) (?:i|we|you)|(?:i|we|you) (?:was|were))"
     rf"(?: been)? (?:{TALK}|up to|suggest|recommend|advise)\b"
+    r"|\bwe l(?:eave|eft) off\b"
     r"|\bbeen (?:happening|going on)\b|\bwhat (?:i|you) (?:just )?(?:said|told)\b"
 )
 

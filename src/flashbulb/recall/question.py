@@ -10,7 +10,7 @@ from flashbulb.recall import purpose
 from flashbulb.recall.dating import Dating, dating
 from flashbulb.recall.framing import names_nothing, unframed
 from flashbulb.recall.periods import Period
-from flashbulb.recall.small_talk import is_greeting, is_small_talk
+from flashbulb.recall.small_talk import is_greeting, is_small_talk, without_asides
 from flashbulb.stems import word_set
 
 
@@ -98,6 +98,7 @@ def understand(text: str, now: datetime) -> Question:
     text = " ".join(text[:QUESTION_READ].casefold().replace("\u2019", "'").split()).strip("?!. ")
     if request := _REQUEST.search(text):  # what comes before it is of the present
         text = text[request.end() :]
+    text = without_asides(text)
     when = dating(text, now)
     order = _order(when.undated)
     if order != "last" and (rest := purpose.without_meeting(text)) is not None:

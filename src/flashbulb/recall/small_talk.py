@@ -33,6 +33,46 @@ _ADDRESSED = re.compile(
 )
 
 
+_ASIDE = word_set(
+    "hang hold wait sec second minute quick quickly question one interest curiosity curious jog "
+    "refresh memory memory's sieve brain mind blank remember remind forget forgot forgotten "
+    "honestly seriously basically actually anyway checking check double wondering humor humour "
+    "indulge test testing quiz time here's bother pardon apologies help think listen look say tell "
+    "way go come let's know dude man mate buddy pal like silly daft random last thing"
+)
+_ASKS = (
+    r"(?:what|whats|when|where|who|which|how|why|did|do|does|am|is|are|was|were|have|has|can|could"
+    r"|any|anything|remind|tell)\b"
+)
+_LEAD_IN = re.compile(
+    rf"([\w' ]+)(?:[,.;:!?\u2026]+| [-\u2013\u2014]) (?:but |so )?(?=.*\b{_ASKS})"
+)
+_TAIL = re.compile(rf"{_ASKS}.*(, [\w' ]+)$")
+# With any of these, words that might be an aside are part of the question.
+_OF_QUESTION = re.compile(
+    rf"^(?!tell|remind){_ASKS}|\b(?:last time|(?:remember|know) me|the|my (?!mem|brain|mind))"
+)
+_COAXING = re.compile(r"^(?:(?:be an? \w+|do (?:me|us) a favou?r) and|dude|le(?:mme|t me) know) ")
+
+
+def without_asides(text: str) -> str:
+    """A question without the chat around it: "hang on, when is the dentist, out of interest"."""
+
+    def is_aside(part: str) -> bool:
+        spoken = set(words(part))
+        return (
+            spoken <= _ASIDE | FUNCTION_WORDS | {"sorry", "please", "well", "oh", "ok", "okay"}
+            and not spoken.isdisjoint(_ASIDE)
+            and not _OF_QUESTION.search(part)
+        )
+
+    while (lead := _LEAD_IN.match(text)) and is_aside(lead[1]):
+        text = text[lead.end() :]
+    if (tail := _TAIL.search(text)) and is_aside(tail[1][2:]):
+        text = text[: tail.start(1)]
+    return _COAXING.sub("", text)
+
+
 def is_small_talk(text: str, *, dated: bool = False) -> bool:
     """`text` is in lower case. `dated` says that a time has been taken out of it."""
     if dated and not _POLITE.search(text):  # "what's on tomorrow?", but not "see you tomorrow"

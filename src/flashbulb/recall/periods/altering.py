@@ -94,7 +94,8 @@ def _beside(found: Found, now: datetime, tense: Tense) -> Part:
         if "hours" in found:
             return hours(day.start, *DAY_PARTS[found["hours"]])
         edge = day.start if sign > 0 else day.end
-        return Period(*sorted([edge, moved(edge, found.get("unit", "day"), sign)]))
+        other = moved(edge, found.get("unit", "day"), sign)
+        return Period(min(edge, other), max(edge, other))
 
     return Part("beside", Size.MOVE, narrow)
 
@@ -124,7 +125,8 @@ def _offset(found: Found, now: datetime, tense: Tense) -> Part:
     count = -count_of(found) if back else count_of(found)
 
     def narrow(period: Period) -> Period:
-        return Period(*(moved(at, found["unit"], count) for at in (period.start, period.end)))
+        start, end = (moved(at, found["unit"], count) for at in (period.start, period.end))
+        return Period(start, end)
 
     return Part(
         "offset", Size.MOVE, narrow, points=None if counted else "past" if back else "future"

@@ -105,6 +105,8 @@ def _read(
 ) -> tuple[Mention | None, int]:
     """What begins at a word, and where in the line to go on from."""
     lead = words.tag(index - 1) if words.tag(index - 1) in PREPOSITIONS else ""
+    if words.word(index - 1) == "up to" and words.word(index - 2) in ("i", "i'm", "we", "we're"):
+        lead = ""  # "what am I up to Wednesday?"
     clause = clause_at(words, index)
     tense = _pointing(words, index, lead, clause)
     first = read_time(words.line, words.offsets[index], now, tense)
@@ -128,7 +130,7 @@ def _read(
         else:
             periods = (_single(first, lead, now, tense),)
             if clause.tense == "past" and first.recurs and lead not in ("since", "after", "from"):
-                periods = (_likelier(periods[0], first, lead, clause, now, told=not untensed),)
+                periods = _likelier(periods[0], first, lead, clause, now, told=not untensed)
     except ValueError:  # half of a date that does not exist is no date either
         return None, (second or first).end
     start, end = index - bool(lead), (second or first).end
@@ -150,7 +152,8 @@ def _pointing(words: Words, index: int, lead: str, clause: Clause) -> Tense:
         return "past"
     if clause.tense is None and words.tag(index) == "earlier":
         return "past"
-    if clause.is_perfect and clause.arranges:
+    is_chosen = lead == "on" and words.word(index - 2) in ("settled", "agreed", "decided")
+    if (clause.is_perfect and clause.arranges) or (is_chosen and "month" in words.tag(index)):
         return "future"
     if clause.tense == "past" and clause.arranges and "for" in clause.words:
         return None  # "I got tickets for it in July" may be the time of either
@@ -193,19 +196,23 @@ def _single(time: Time, lead: str, now: datetime, tense: Tense) -> Period:
 
 def _likelier(
     period: Period, time: Time, lead: str, clause: Clause, now: datetime, *, told: bool
-) -> Period:
+) -> tuple[Period, ...]:
     """A verb in the past may only have fixed the time: "they bumped us to April thirtieth"."""
     is_date = bool(time.kinds & {"ordinal", "cardinal"})
     is_yearly = is_date and time.head.kind == "month"
     if period.start > now:  # "what did we have planned for March 28th?", asked in April
         gone = resolve(time, now, "past")
-        return gone if is_yearly and now - gone.end < _NEAR else period
+        return (gone if is_yearly and now - gone.end < _NEAR else period,)
     if not told or not _ANNIVERSARIES.isdisjoint(clause.words):
-        return period
+        return (period,)
     coming = resolve(time, now, "future")
     is_fixed = lead in ("to", "for") or clause.is_perfect or clause.books
     if is_yearly:
         is_recent = now - period.end < _NEAR
-        return coming if coming.start - now < _NEAR or (is_fixed and not is_recent) else period
+        return (coming if coming.start - now < _NEAR or (is_fixed and not is_recent) else period,)
     is_open = lead == "to" or (lead == "until" and clause.is_perfect)
-    return coming if is_open or (is_date and is_fixed) else period
+    if is_open or (is_date and is_fixed):
+        return (coming,)
+    # Both are kept where it may be either, as a wrong time costs less than a lost plan.
+    is_day = is_date or time.head.kind == "weekday"
+    return (period, coming) if is_day and clause.may_plan else (period,)

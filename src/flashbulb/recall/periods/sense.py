@@ -27,7 +27,7 @@ _NOT_NOUNS = (
         "though although unless apparently anyway anyhow instead please next last ago back "
         "already yet still only even maybe perhaps either ok okay right well love dear mind "
         "everyone everybody nobody someone somebody everything nothing sharp off down near "
-        "without like together alone coming going"
+        "free clear busy without like together alone coming going"
     )
 )
 
@@ -123,7 +123,9 @@ def _lone(
     name = words.word(index + has_article)
     describes = _is_noun(following) and not words.tag(end).startswith(("weekday:", "hours:"))
     is_stated = before in ("is", "'s", "was", "be") and not describes
-    is_fixed = lead in ("for", "to") and clause.arranges
+    is_fixed = (lead in ("for", "to") and clause.arranges) or (
+        lead == "on" and words.word(index - 2) in ("settled", "agreed", "decided")
+    )
     if kind == "weekday":
         if lead and lead not in ("for", "to", "of", "at") and not has_article:
             return "time"

@@ -1,5 +1,6 @@
 """The tense of the clause around a word, from its auxiliaries and the forms of its verbs."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -72,6 +73,11 @@ _MOVING = _set(
     "rescheduled postponed put pushed moved changed switched shifted brought swapped bumped shoved"
 )
 _BOOKING = _set("booked rebooked scheduled reserved tickets")
+_PLANNING = re.compile(
+    r"\b(?:decided|offered|agreed|promised|arranged|invited|volunteered|settled on|said yes|slot"
+    r"|asked (?:me|us) (?:to|round|over|out)|(?:squeezed|fitted|fit) \w+ in|took(?= ?$))\b"
+    r"|^got (?:an?|the|my) "
+)
 _REPORTING = _set("say said tell told mention mentioned")
 _HABITUAL = _set("always usually normally often sometimes generally typically every each chaque")
 _NOUNS_IN_ING = ("thing", "morning", "evening", "spring", "during")
@@ -92,6 +98,8 @@ class Clause:
     """Whether it changes a date."""
     books: bool
     """Whether any date in it is likelier that of what was booked than that of the booking."""
+    may_plan: bool
+    """Whether its past verb may leave the thing still to come: "she offered to drive me"."""
 
 
 def is_past_form(word: str) -> bool:
@@ -128,6 +136,7 @@ def clause_at(words: Words, index: int) -> Clause:
         tense == "past" and not _HAVE.isdisjoint(near) and _PAST.isdisjoint(near),
         not _MOVING.isdisjoint(before),
         not _BOOKING.isdisjoint(near) or (back < start and not _ARRANGING.isdisjoint(near)),
+        bool(_PLANNING.search(" ".join(before))) or (back < start and len(before) > 2),
     )
 
 
@@ -162,7 +171,7 @@ def _tense(clause: list[str], index: int) -> Tense:
             expected = True
         if word in _REPORTING:
             reported = True
-        if word in ("remember", "recall", "remind") and tense != "past":
+        if word in ("remember", "recall", "remind") and tense != "past" and before != "to":
             tense = None  # it says nothing of when the thing remembered is
     return tense
 
