@@ -28,7 +28,7 @@ from flashbulb.recall.question import understand
 _PENALTY = 0.5
 # Evidence for a scene can never count against it, whatever the data happens to say.
 _FOR = ("cosine", "contrast", "caption", "words", "relevance", "tells", "dated")
-_AGAINST = ("name_lacking", "name_unknown", "untimely", "away", "other_speaker")
+_AGAINST = ("name_unknown", "untimely", "away", "other_speaker")
 
 
 def every_case(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
@@ -59,9 +59,9 @@ def every_case(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
 
 def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
     """First as for those who go without the reranker, since those weights make its shortlist."""
-    plain = _fit_channels(cases)
+    plain = _fit_channels(cases, {})
     cases = [reread(case, plain) for case in cases]
-    weights = plain | _fit_channels(cases)
+    weights = plain | _fit_channels(cases, plain)
     weights["confidence"] = _fit_confidence([c for c in cases if not c.answerable], weights)
     return {part: {name: round(w, 3) for name, w in own.items()} for part, own in weights.items()}
 
@@ -77,7 +77,7 @@ def total_odds(case: Case, weights: ranking.Weights) -> np.ndarray:
     return np.sum(list(ranking.odds(case.evidence, weights).values()), axis=0)
 
 
-def _fit_channels(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
+def _fit_channels(cases: Sequence[Case], fixed: ranking.Weights) -> dict[str, dict[str, float]]:
     names = [(c, name) for c, (own, _) in ranking.terms(cases[0].evidence).items() for name in own]
     blocks, owners, rights = [], [], []
     for number, case in enumerate(cases):
@@ -110,7 +110,10 @@ def _fit_channels(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
 
     penalty = np.array([0.01 if name == "bias" else _PENALTY for _, name in names])
     bounds = [
-        (0 if name.endswith(_FOR) else None, 0 if name in _AGAINST else None) for _, name in names
+        (fixed[c][name] * size,) * 2
+        if c in fixed
+        else (0 if name.endswith(_FOR) else None, 0 if name in _AGAINST else None)
+        for (c, name), size in zip(names, scale, strict=True)
     ]
     start = np.array([{"bias": -8.0, "cosine": 1.0}.get(name, 0.0) for _, name in names])
     options = {"maxiter": 300}

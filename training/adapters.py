@@ -26,10 +26,26 @@ _WIDTH, _HEADS, _LAYERS = 384, 12, 6
 _GAIN = 2.0
 
 
-class Adapter(nn.Module):
-    """With `from_relevance`, the first label starts as the reranker's own score."""
+class Head(nn.Module):
+    """It reads the summary in standard units. The reranker's own vary so little from text to text
+    that a plain head would spend most of the training on growing."""
 
-    def __init__(self, labels: Sequence[str], *, rank: int = 8, from_relevance: bool = False):
+    def __init__(self, summaries: Tensor, wanted: Tensor, size: int, loss: Loss) -> None:
+        super().__init__()
+        self.centre, self.spread = summaries.mean(0), 4 * summaries.std(0)
+        self.standard = nn.Linear(summaries.shape[1], size)
+        optimiser = torch.optim.Adam(self.parameters(), 0.01, weight_decay=0.002)
+        for _ in range(300):
+            optimiser.zero_grad()
+            loss(self(summaries), wanted).backward()
+            optimiser.step()
+
+    def forward(self, summaries: Tensor) -> Tensor:
+        return self.standard((summaries - self.centre) / self.spread)
+
+
+class Adapter(nn.Module):
+    def __init__(self, labels: Sequence[str], *, rank: int = 8) -> None:
         super().__init__()
         torch.manual_seed(0)
         self.labels = list(labels)
@@ -52,11 +68,13 @@ class Adapter(nn.Module):
         shapes = [weight.shape for weight, _ in self._dense]
         self.down = nn.ParameterList(torch.randn(n, rank) * n**-0.5 / 2 for _, n in shapes)
         self.up = nn.ParameterList(torch.zeros(rank, n) for n, _ in shapes)
-        self.head = nn.Linear(2 * _WIDTH, len(labels))
-        with torch.no_grad():
-            self.head.weight *= 0.1
-            if from_relevance:
-                self.head.weight[0, :_WIDTH] = base["classifier.weight"][0] / 2
+        self.head: nn.Module = nn.Identity()  # until `fit` has seen some examples
+
+    def go_on_from(self, file: Path) -> None:
+        with np.load(file) as arrays:
+            for number, (down, up) in enumerate(zip(self.down, self.up, strict=True)):
+                down.data = torch.tensor(arrays[f"down{number}"]).float()
+                up.data = torch.tensor(arrays[f"up{number}"]).float() / _GAIN
 
     def forward(self, batch: Sequence[Texts]) -> Tensor:
         base = self._base
@@ -104,6 +122,10 @@ class Adapter(nn.Module):
         ordered = sorted(examples, key=lambda e: len(" ".join(e[0])) * chance.uniform(0.85, 1.15))
         batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
         chance.shuffle(batches)
+        with torch.no_grad():
+            summaries = torch.cat([self.eval()([e[0] for e in batch]) for batch in batches[:50]])
+        wanted = torch.tensor([example[1] for batch in batches[:50] for example in batch])
+        self.head = Head(summaries, wanted, len(self.labels), loss)
         optimiser = torch.optim.AdamW(self.parameters(), rate)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / 25, 1 - step / len(batches))
@@ -127,7 +149,8 @@ class Adapter(nn.Module):
         self.eval()
 
     def save(self, file: Path) -> None:
-        arrays = {"head": self.head.weight.T, "bias": self.head.bias}
+        weight = self.head.standard.weight / self.head.spread
+        arrays = {"head": weight.T, "bias": self.head.standard.bias - weight @ self.head.centre}
         for number, (down, up) in enumerate(zip(self.down, self.up, strict=True)):
             arrays |= {f"down{number}": down, f"up{number}": up * _GAIN}
         halves = {name: array.detach().numpy().astype(np.float16) for name, array in arrays.items()}

@@ -14,9 +14,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-import torch
 from adapters import Adapter
-from torch import Tensor, nn
 from torch.nn import functional
 
 from flashbulb.selection.commands import ADAPTER_FILE, COMMANDS
@@ -131,41 +129,10 @@ class Composer:
         return re.sub(r"<(\w+)>", lambda m: self._line(m[1]), line)
 
 
-class Head(nn.Module):
-    """It reads the summary in standard units. The reranker's own vary so little from text to text
-    that a plain head would spend most of the training on growing."""
-
-    def __init__(self, summaries: Tensor, labels: Tensor) -> None:
-        super().__init__()
-        self._centre, self._spread = summaries.mean(0), 4 * summaries.std(0)
-        self.standard = nn.Linear(summaries.shape[1], len(COMMANDS))
-        optimiser = torch.optim.Adam(self.parameters(), 0.01, weight_decay=0.002)
-        for _ in range(300):
-            optimiser.zero_grad()
-            functional.cross_entropy(self(summaries), labels).backward()
-            optimiser.step()
-
-    @property
-    def weight(self) -> Tensor:
-        return self.standard.weight / self._spread
-
-    @property
-    def bias(self) -> Tensor:
-        return self.standard.bias - self.weight @ self._centre
-
-    def forward(self, summaries: Tensor) -> Tensor:
-        return self.standard((summaries - self._centre) / self._spread)
-
-
 def main(count: int) -> None:
     labels = list(COMMANDS)
     examples = [((text,), labels.index(label)) for text, label in Composer().turns(count)]
-    adapter = Adapter(labels, rank=16).eval()
-    adapter.head = nn.Identity()
-    texts, wanted = zip(*sorted(examples[:1600], key=lambda one: len(one[0][0])), strict=True)
-    with torch.no_grad():
-        summaries = torch.cat([adapter(texts[n : n + 32]) for n in range(0, len(texts), 32)])
-    adapter.head = Head(summaries, torch.tensor(wanted))
+    adapter = Adapter(labels, rank=16)
     adapter.fit(examples, partial(functional.cross_entropy, label_smoothing=0.02))
     adapter.save(ADAPTER_FILE)
 

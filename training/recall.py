@@ -3,7 +3,8 @@
     python training/recall.py [answers] [changes] [traits]
 
 It reads the model-written groups in `training/facts/`, and needs PyTorch and SciPy. Each adapter
-takes ten to twenty minutes on one core. Fit the ranker's weights again afterwards.
+takes about twenty minutes on one core, and goes on from its file if there is one. Starting from
+none, run it twice. Fit the ranker's weights again afterwards.
 """
 
 import random
@@ -40,9 +41,13 @@ class Group:
     """On the same subject. It neither answers nor outdates."""
     new: str
     """It outdates `told`, and answers in its place. It may be empty."""
+    miss: str
+    """A question close to `asks`, which `told` does not answer."""
+    other: str
+    """It answers `miss`. Without it, a model tells a miss by the question alone."""
     asks: list[str]
-    misses: list[str]
     requests: list[str]
+    """They ask nothing of the memory, and `told` bears on them."""
 
 
 def groups() -> list[Group]:
@@ -51,8 +56,8 @@ def groups() -> list[Group]:
         for block in file.read_text("utf-8").split("\n\n"):
             lines = dict(line.split(": ", 1) for line in block.splitlines() if line[0] != "#")
             if "told" in lines:
-                single = [lines.get(name, "") for name in ("told", "also", "new")]
-                several = [lines.get(name, "").split(" | ") for name in ("ask", "miss", "bears")]
+                single = [lines.get(name, "") for name in ("told", "also", "new", "miss", "other")]
+                several = [lines.get(name, "").split(" | ") for name in ("ask", "bears")]
                 found.append(Group(*single, *([*filter(None, some)] for some in several)))
     return found
 
@@ -62,6 +67,10 @@ def small_talk() -> list[str]:
     files = sorted((HERE / "turns").glob("*.txt"))
     lines = (line for file in files for line in file.read_text("utf-8").splitlines())
     return [line.removeprefix("chat ") for line in lines if line.startswith("chat ")]
+
+
+def chat() -> str:
+    return CHANCE.choice(small_talk())
 
 
 @cache
@@ -80,19 +89,21 @@ class Rivals:
     def __init__(self, every: list[Group]) -> None:
         self._every = every
         self._told = np.array([vector(group.told) for group in every])
+        self._new = np.array([vector(group.new or group.also) for group in every])
         self._asks = np.array([[vector(group.asks[n]) for n in (0, -1)] for group in every])
 
-    def near(self, text: str, group: Group, among: int) -> Group:
+    def near(self, text: str, group: Group, among: int, *, by_news: bool = False) -> Group:
         own = np.array([vector(ask) for ask in group.asks])
         same = (self._asks @ own.T).max(axis=(1, 2)) > 0.6
-        return self._every[CHANCE.choice(np.argsort(same * 2 - self._told @ vector(text))[:among])]
+        alike = (self._new if by_news else self._told) @ vector(text)
+        return self._every[CHANCE.choice(np.argsort(same * 2 - alike)[:among])]
 
 
 def padded(text: str, every: list[Group]) -> str:
     """Sometimes with other talk around it, since a turn may hold more than one thing."""
-    if CHANCE.random() > 0.15:
+    if CHANCE.random() > 0.08:
         return text
-    more = CHANCE.choice([CHANCE.choice(small_talk()), CHANCE.choice(every).also])
+    more = CHANCE.choice([chat(), CHANCE.choice(every).also])
     return " ".join(CHANCE.sample([text, more], 2))
 
 
@@ -105,35 +116,37 @@ def subject(text: str, counts: Counter[str], unlike: str = "") -> str:
 
 def answers(every: list[Group]) -> list[Example]:
     rivals, counts = Rivals(every), Counter(w for g in every for w in words(g.told))
+    requests = [request for group in every for request in group.requests]
     found: list[Example] = []
 
     def add(question: str, text: str, answer: float, bears: float) -> None:
         found.append(((asked(question), padded(text, every)), (answer, bears)))
 
     for group in every:
-        some_ask = CHANCE.choice(group.asks)
+        some_ask, miss = CHANCE.choice(group.asks), group.miss
         for ask in group.asks:
             add(ask, group.told, 1, UNKNOWN)
-            rival = rivals.near(ask, group, CHANCE.choice([4, 40]))
-            add(ask, CHANCE.choice([rival.told, rival.told, rival.new or rival.also]), 0, UNKNOWN)
-        for miss in group.misses:
-            add(miss, group.told, 0, UNKNOWN)
-        if group.new:
+        if group.other:
+            add(miss, group.other, 1, UNKNOWN)
+            add(miss, CHANCE.choice([group.told] * 4 + [group.new or group.told]), 0, UNKNOWN)
+            add(group.asks[0], group.other, 0, UNKNOWN)
+        rival = rivals.near(some_ask, group, CHANCE.choice([5, 50]))
+        add(some_ask, CHANCE.choice([rival.told, rival.told, rival.new or rival.also]), 0, 0)
+        if CHANCE.random() < 0.5:
+            add(group.asks[-1], CHANCE.choice([CHANCE.choice(every).told] * 2 + [chat()]), 0, 0)
+        if group.new and CHANCE.random() < 0.7:
             add(some_ask, group.new, 1, UNKNOWN)
-        if group.new and CHANCE.random() < 0.3:
-            add(CHANCE.choice(group.misses), group.new, 0, UNKNOWN)
-        if CHANCE.random() < 0.6:
+        if CHANCE.random() < 0.5:
             add(some_ask, group.also, 0, UNKNOWN)
         if CHANCE.random() < 0.15:
-            add(some_ask, CHANCE.choice(small_talk()), 0, 0)
-        if CHANCE.random() < 0.3:
             add(word := subject(group.told, counts), group.told, 1, UNKNOWN)
             other = rivals.near(group.told, group, 20).told
             add(word, other, float(set(stems(word)) <= set(stems(other))), UNKNOWN)
         for request in group.requests:
             add(request, group.told, UNKNOWN, 1)
-            add(request, rivals.near(request, group, 200).told, 0, 0)
-            add(request, CHANCE.choice([group.also, CHANCE.choice(small_talk())]), 0, 0)
+            add(request, rivals.near(request, group, 300).told, 0, 0)
+            if CHANCE.random() < 0.5:
+                add(CHANCE.choice([chat(), CHANCE.choice(requests)]), group.told, 0, 0)
     return found
 
 
@@ -146,11 +159,16 @@ def changes(every: list[Group]) -> list[Example]:
         found.append((texts, (outdates, instead)))
 
     for group in every:
-        some_ask, rival = CHANCE.choice([*group.asks * 2, ""]), rivals.near(group.told, group, 12)
-        if group.new or CHANCE.random() < 0.4:
+        some_ask = CHANCE.choice([*group.asks * 2, ""])
+        # Most false alarms are true changes, of something else.
+        for among in (10, 100, len(every) // 2)[not group.new :]:
+            rival = rivals.near(group.told, group, among, by_news=True)
+            if CHANCE.random() < 0.7:
+                add(some_ask, group.told, rival.new or rival.also, 0, 0)
+        if group.new or CHANCE.random() < 0.5:
             add(some_ask, group.told, group.also, 0, 0)
-        if group.new or CHANCE.random() < 0.4:
-            add(some_ask, group.told, rival.new or rival.told, 0, 0)
+        if CHANCE.random() < 0.3:
+            add(some_ask, group.told, rivals.near(group.told, group, 12).told, 0, 0)
         if not group.new:
             continue
         for ask in group.asks:
@@ -163,9 +181,7 @@ def changes(every: list[Group]) -> list[Example]:
                 add(subject(group.told, counts, group.new), group.told, group.new, 1, 0)
             case 2:  # it asks for the part that still holds
                 add(other.asks[0], f"{other.told} {group.told}", group.new, 1, 0)
-            case 3:  # saying it again changes nothing
-                add(some_ask, group.told, group.told, 0, 0)
-            case _:
+            case 3:
                 add(some_ask, group.new, group.also, 0, 0)
     return found
 
@@ -204,11 +220,14 @@ if __name__ == "__main__":
             changes=direction(new, told + passing).astype(np.float16),
             stands=direction(standing, passing).astype(np.float16),
         )
-    if "answers" in parts:
-        adapter = Adapter(["answers", "bears"], from_relevance=True)
-        adapter.fit(answers(every), loss)
-        adapter.save(ANSWERS_FILE)
-    if "changes" in parts:
-        adapter = Adapter(["outdates", "instead"])
-        adapter.fit(changes(every) + changes(every), loss)
-        adapter.save(CHANGES_FILE)
+    for name, file, labels, examples in (
+        ("answers", ANSWERS_FILE, ["answers", "bears"], answers),
+        ("changes", CHANGES_FILE, ["outdates", "instead"], changes),
+    ):
+        if name in parts:
+            adapter = Adapter(labels)
+            if file.exists():
+                adapter.go_on_from(file)
+                CHANCE.seed(file.read_bytes())  # other rivals than last time
+            adapter.fit(examples(every), loss, rate=1e-3)
+            adapter.save(file)

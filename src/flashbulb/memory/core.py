@@ -282,7 +282,7 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """That person's scenes that fit the question, best first. Empty when none does.
 
         A string is always words; a photo is a `Path`, bytes, a PIL image or an array. Times in the
-        words are read against `now`. By default a scene needs a confidence of 0.4;
+        words are read against `now`. By default a scene needs a confidence of 0.3;
         `min_confidence` sets another bar, higher or lower.
         """
         person = person_id(person)

@@ -26,6 +26,8 @@ def by_rule(
         rows = coming(index, mask, question.period or Period(start=now), now)
     elif question.meeting:
         rows = _first_meeting(index, mask)
+        if question.of_talk and len(said := most_telling(index, mask & first_talk(index))):
+            rows = said
     else:
         if not filters.scene_type:
             mask &= ~facts["meeting"]
@@ -38,7 +40,9 @@ def by_rule(
         if question.order:
             rows = in_time(index, np.flatnonzero(mask), newest_first=question.order == "last")
         else:
-            rows = most_telling(index, mask, ahead_of_all=told)
+            rows = most_telling(
+                index, mask, ahead_of_all=told | _at_the_middle(index, mask, period)
+            )
     return [
         Hit(row, 1.0, reasons(index.scenes[row], question, {})) for row in rows[:limit].tolist()
     ]
@@ -61,9 +65,23 @@ def most_telling(index: Index, mask: Mask, ahead_of_all: Mask | None = None) -> 
     """The person's before the agent's, the most memorable first, and of equal ones the newest."""
     facts, rows = index.facts, np.flatnonzero(mask)
     worth = facts["memorability"] + 0.1 * index.trait("tells").clip(-6, 6)
+    worth += 0.1 * facts["told_length"] - 0.5 * facts["asking"]
     first = np.zeros_like(mask) if ahead_of_all is None else ahead_of_all
     keys = -facts["at"], -worth, ~first, facts["speaker"] == THE_AGENT
     return rows[np.lexsort([key[rows] for key in keys])]
+
+
+def first_talk(index: Index) -> Mask:
+    rows = index.sittings.of(int(index.facts["at"].argmin()))
+    return np.isin(range(len(index.scenes)), rows) & (index.facts["told_length"] > 0)
+
+
+def _at_the_middle(index: Index, mask: Mask, period: Period | None) -> Mask:
+    """For "two weeks ago": the scenes within half a day of the one that is nearest to that."""
+    if not (period and period.about and mask.any()):
+        return np.zeros_like(mask)
+    away = abs(index.facts["at"] - (period.start.timestamp() + period.end.timestamp()) / 2)
+    return np.asarray(away <= away[mask].min() + 12 * 3600)
 
 
 def _first_meeting(index: Index, mask: Mask) -> NDArray[np.intp]:

@@ -77,11 +77,6 @@ class _Turn:
         filters = Filters(leave_out=frozenset(np.flatnonzero(self._is_this_turn()).tolist()))
         limit, least = _MOST_DIGESTED if digest else _MOST_HITS, _PERHAPS if self.asks else BAR
         hits = search.hits(index, self.said, question, self.now, filters, limit, least)
-        if question.meeting:
-            first = np.isin(
-                range(len(index.scenes)), [r for h in hits for r in index.sittings.of(h.row)]
-            )
-            hits += [Hit(row, 1.0) for row in agenda.most_telling(index, first)[:_MOST_HITS]]
         section: Section = "coming" if question.ahead else "digest"
         return [Entry("recalled", one.scene, hit=one) for one in seen] + [
             self._entry(section if digest else "recalled" if h.confidence >= BAR else "perhaps", h)

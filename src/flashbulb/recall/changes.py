@@ -20,11 +20,15 @@ from flashbulb.records import Vector
 from flashbulb.stems import stems
 
 LATEST = "it is the latest on this"
+WORTH_CHECKING = 0.1
+"""The confidence from which a hit is checked for a change."""
 
-_CANDIDATES, _PROMISING = 5, 0.5
-_SURE = 0.5  # log odds; to call a true thing outdated is the worse mistake
+_CANDIDATES, _PROMISING = 5, 0.3
+# The adapter is quick to see a change in any news, so the two turns' cosine is added to its log
+# odds. The bar is high, since to call a true thing outdated is the worse mistake.
+_COSINE_WEIGHT, _SURE, _ANSWERS_TOO = 5, 2.6, -1
 _MOST_STEPS, _MOST_READINGS = 4, 5000
-_WORTH_CHECKING = 0.1  # a hit's confidence
+_DOUBT_LEFT = 0.6
 
 
 @dataclass
@@ -39,30 +43,32 @@ class Changes:
         found: dict[int, Hit] = {}
         for hit in hits:
             chain = [hit]
-            while hit.confidence >= _WORTH_CHECKING and len(chain) <= _MOST_STEPS:
+            while hit.confidence >= WORTH_CHECKING and len(chain) <= _MOST_STEPS:
                 if (later := self.newer(chain[0].row)) is None:
                     break
                 row, change = later
                 chain[0] = replace(chain[0], outdated_by=row)
-                if change.instead < 0 or not mask[row] or hit.confidence < least:
+                if change.instead < _ANSWERS_TOO or not mask[row] or hit.confidence < least:
                     break
                 chain.insert(0, Hit(row, hit.confidence, (LATEST,)))
             for one in chain:
                 found.setdefault(one.row, one)
         return list(found.values())
 
-    def earlier_first(self, hits: list[Hit], mask: Mask) -> list[Hit]:
+    def earlier_first(self, hits: list[Hit], mask: Mask, least: float) -> list[Hit]:
         """For "Where did I live before?": what is outdated, ahead of what holds."""
+        outdated = []
+        for hit in (hit for hit in hits if hit.confidence >= WORTH_CHECKING):
+            # That it did change bears the question out.
+            sure, why = 1 - (1 - hit.confidence) * _DOUBT_LEFT, ("it held before a change",)
+            if later := self.newer(hit.row):
+                outdated.append(Hit(hit.row, sure, (*hit.why, *why), later[0]))
+            elif (older := self._other(hit.row, later=False)) and mask[older[0]]:
+                outdated.append(Hit(older[0], sure, why, hit.row))
         found: dict[int, Hit] = {}
-        for hit in hits:
-            if hit.confidence >= _WORTH_CHECKING:
-                if later := self.newer(hit.row):
-                    hit = replace(hit, outdated_by=later[0])
-                elif (older := self._other(hit.row, later=False)) and mask[older[0]]:
-                    why = ("it held before a change",)
-                    found.setdefault(older[0], Hit(older[0], hit.confidence, why, hit.row))
+        for hit in sorted(outdated + hits, key=lambda one: -one.confidence):
             found.setdefault(hit.row, hit)
-        return list(found.values())
+        return [hit for hit in found.values() if hit.confidence >= least]
 
     def marked(self, hits: list[Hit]) -> list[Hit]:
         return [replace(hit, outdated_by=(self.newer(hit.row) or [None])[0]) for hit in hits]
@@ -81,21 +87,24 @@ class Changes:
         if not (fits := fits & ~facts["only_asks"]).any():
             return None
         text, vector = self._part(row, self.query.sentence if self.query else None)
-        promise = self._promise(text, vector) + (0.06 * index.trait("changes").clip(-4, 3) * later)
-        found = {}
+        alike, promise = index.cosines("utterances", vector), self._promise(text, vector)
+        if later:
+            promise += 0.06 * index.trait("changes").clip(-4, 3)
+        best, found = _SURE, None
         for other in ranking.best_rows(np.where(fits, promise - _PROMISING, 0), _CANDIDATES):
             pair = text, self._part(other, vector)[0]
-            change = self._read(*(pair if later else pair[::-1]))
-            if change and change.outdates >= _SURE and stems(pair[0]) != stems(pair[1]):
-                found[int(other)] = change
-        return max(found.items(), key=lambda one: one[1].outdates, default=None)
+            is_news = stems(pair[0]) != stems(pair[1])
+            change = self._read(*(pair if later else pair[::-1])) if is_news else None
+            if change and (score := change.outdates + _COSINE_WEIGHT * alike[other]) > best:
+                best, found = score, (int(other), change)
+        return found
 
     def _promise(self, text: str, vector: Vector) -> Vector:
         """How likely each row is to be on the same subject. NaN where it has no words."""
         index = self.index
-        alike = index.cosines("utterances", vector)
-        asked = index.cosines("utterances", self.query.sentence) if self.query else alike
-        return alike + asked + index.utterance_words.shares(set(stems(text)), len(alike))
+        both = vector + (self.query.sentence if self.query else vector)
+        shared = index.utterance_words.shares(set(stems(text)), len(index.scenes))
+        return index.cosines("utterances", both) + shared
 
     def _part(self, row: int, near: Vector | None) -> tuple[str, Vector]:
         vectors = self.index.passage_vectors(row, rereading.SENTENCE_SIZE)

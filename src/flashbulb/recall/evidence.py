@@ -31,7 +31,6 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
     named = facts["speaker"] if query.speaker is None else query.speaker
     signs = {
         "words": shared,
-        "caption": np.fmax(captions - _UNRELATED, 0),
         "caption_words": caption_words,
         "asking": facts["asking"],
         "told_length": facts["told_length"] - 2,
@@ -39,7 +38,7 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
         "tells": np.clip(index.trait("tells"), -4, 4),
         "other_speaker": facts["speaker"] != named,
         **_around(index, query, np.fmax(utterances - _UNRELATED, 0)),
-        **_names(index, query),
+        "name_unknown": _name_is_unknown(index, query),
         **_times(index, query, timely),
     }
     return Evidence(
@@ -58,35 +57,26 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
 def _around(index: Index, query: Query, cosines: Vector) -> dict[str, Vector]:
     """People name a subject once, and go on talking about it."""
     sittings, rows = index.sittings, len(index.scenes)
-    nearby, sitting = np.zeros((2, rows), np.float32)
+    nearby = np.zeros(rows, np.float32)
     for stem, rarity in index.utterance_words.rarities(query.stems, rows).items():
         held = np.maximum(
             index.utterance_words.holders(stem, rows), index.caption_words.holders(stem, rows)
         )
         near = np.max([held, *(sittings.shifted(held, step) for step in (-2, -1, 1, 2))], axis=0)
         nearby += rarity * near
-        sitting += rarity * sittings.best(held)
     asked = index.question_words.shares(query.stems, rows)
     return {
         "nearby_words": nearby,
-        "sitting_words": sitting - sitting.max(),
         "sitting_cosine": sittings.best(cosines) - cosines.max(),
         "next_cosine": sittings.shifted(cosines, 1),
         "asked_words": sittings.shifted(asked, -1),
-        "replies": sittings.shifted(np.sign(index.facts["asking"]), -1),
-        "opens": (sittings.beside(-2) < 0).astype(np.float32),
     }
 
 
-def _names(index: Index, query: Query) -> dict[str, Mask]:
-    """Oskar is not Marta, however alike the rest."""
-    rows = len(index.scenes)
-    lacking, unknown = np.zeros((2, rows), np.bool_)
-    for stem in query.names:
-        held = index.utterance_words.holders(stem, rows) + index.caption_words.holders(stem, rows)
-        lacking |= held == 0
-        unknown |= not held.any()
-    return {"name_lacking": lacking, "name_unknown": unknown}
+def _name_is_unknown(index: Index, query: Query) -> Mask:
+    """A question about an Oskar who was never spoken of is not about Marta."""
+    known = (stem in index.utterance_words or stem in index.caption_words for stem in query.names)
+    return np.full(len(index.scenes), not all(known))
 
 
 def _timely(index: Index, query: Query, now: float) -> Mask:

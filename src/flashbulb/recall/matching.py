@@ -19,12 +19,14 @@ from flashbulb.recall.ranking import Evidence, Weights
 from flashbulb.recall.reasons import reasons
 from flashbulb.recall.scales import Scales
 from flashbulb.records import Pixels, Vector
+from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
 SHORTLIST, _LONGEST_SHORTLIST = 16, 50
 _UNLIKELY = 0.1  # of the odds: for a first meeting, another feeling, and another's words
 _UNTIMELY = 0.1  # of the confidence: it may be told of then, but nothing says so
 _SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
+_APT_CAPTION = 0.3  # its cosine
 _NOT_REREAD = 1e-6  # of the odds, so that such a scene only fills a long list
 
 
@@ -47,6 +49,10 @@ class Matcher:
             rest = channels["utterance"].clip(max=1) * _NOT_REREAD
             channels = ranking.odds(reread, self.weights) | {"utterance": rest}
         odds = np.sum(list(channels.values()), axis=0) * prior
+        if numbers := set(filter(str.isdigit, query.names)):  # room 21 is not room 12
+            for row in np.flatnonzero(odds > _UNLIKELY):
+                own = set(filter(str.isdigit, stems(index.said[row])))
+                odds[row] = _UNLIKELY if own and not own & numbers else odds[row]
         meetings = index.facts["meeting"]
         if not filters.scene_type and (odds[~meetings] >= 1).any():
             odds[meetings] = 0  # it shows the same view as the moments after it
@@ -96,20 +102,23 @@ class Matcher:
         for row in rows.tolist():
             own = index.facts["speaker"][row] == query.speaker
             asked = query.as_speaker if own else query.question.asked
-            if (fit := rereading.fit(self.models, asked, as_read(index, query, row))) is None:
+            # "This was a present" is about what the picture shows. Most captions tell of the room.
+            captioned = evidence.caption[row] >= _APT_CAPTION or evidence.caption_words[row] > 0
+            turn = as_read(index, query, row, captioned=captioned)
+            if (fit := rereading.fit(self.models, asked, turn)) is None:
                 return evidence
             relevance[row] = fit.answers
         return replace(evidence, relevance=relevance)
 
 
-def as_read(index: Index, query: Query, row: int) -> str:
-    """A turn as the reranker gets it: after the question that it answers, and with its caption."""
+def as_read(index: Index, query: Query, row: int, *, captioned: bool = False) -> str:
+    """A turn as the reranker gets it, after the question that it answers."""
     scene, said = index.scenes[row], index.said[row] or ""
     text = nearest_part(said, index.passage_vectors(row, query.sentence.size) @ query.sentence)
     before = index.sittings.beside(-1)[row]
     if said == scene.utterance and before >= 0 and index.scenes[before].speaker != scene.speaker:
         text = f"{(last_question(index.scenes[before].utterance) or '')[-200:]} {text}".strip()
-    return f"{text} ({scene.description[:200]})" if scene.description else text
+    return f"{text} ({scene.description[:200]})" if captioned and scene.description else text
 
 
 def in_time(index: Index, rows: NDArray[np.intp], *, newest_first: bool) -> NDArray[np.intp]:

@@ -18,7 +18,7 @@ from flashbulb.text import last_question
 
 log = logging.getLogger(__name__)
 
-_TAG = re.compile(r"<(?=[^\s\d])|\[(?=/?[A-Z_]{3,}\])")
+_TAG = re.compile(r"<(?=[|\uff5c/<]|s>|\w+_\w+>)|\[(?=/?[A-Z_]{3,}\])")
 
 
 def as_messages(hits: Iterable[Recollection], *, images: bool = True) -> list[Any]:

@@ -13,7 +13,7 @@ from flashbulb.records import Vector
 from flashbulb.stems import stems, word_set
 from flashbulb.text import words
 
-_NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z]+|\b\d+\b")
+_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+|\b\d+\b")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f\u1e00-\u1eff]")
 _ENGLISH = word_set(
     "the what what's where where's when when's who who's which how why did does is are my you "

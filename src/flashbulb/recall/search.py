@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 
 from flashbulb.models.choice import Models
 from flashbulb.recall import agenda, ranking, visits
-from flashbulb.recall.changes import LATEST, Changes
+from flashbulb.recall.changes import LATEST, WORTH_CHECKING, Changes
 from flashbulb.recall.column import keep_only
 from flashbulb.recall.filters import Filters, allowed, during
 from flashbulb.recall.hit import Hit
@@ -24,7 +24,7 @@ from flashbulb.stems import stems
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader
 
-BAR, _PHOTO_BAR = 0.4, 0.5
+BAR, _PHOTO_BAR = 0.3, 0.5
 """The least confidence of a hit, by default. From about there, it is likelier than no answer."""
 
 _MOST_ABOUT = 50
@@ -100,12 +100,14 @@ class Search:
             question = replace(question, topic=words, asked=words, feeling=None)
             filters = replace(filters, words_alone=True)
         query = Query.of(text, question, index, self.models)
-        hits = self.matcher.by_words(index, query, filters, now.timestamp(), limit, least)
+        bar = min(least, WORTH_CHECKING) if question.earlier and not question.order else least
+        # The first may outdate, or be outdated by, one that the limit would cut off.
+        hits = self.matcher.by_words(index, query, filters, now.timestamp(), max(limit, 3), bar)
         changes, mask = Changes(self.models, index, query), allowed(index, filters, question)
         if question.order:
-            return changes.marked(hits)
+            return changes.marked(hits[:limit])
         if question.earlier:
-            return changes.earlier_first(hits, mask)[:limit]
+            return changes.earlier_first(hits, mask, least)[:limit]
         if question.period and not question.ahead:  # it asks what held then
             mask &= during(index, question.period)
         return changes.current_first(hits, mask, BAR)[:limit]

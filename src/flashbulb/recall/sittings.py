@@ -31,12 +31,12 @@ class Sittings:
 
     def shifted(self, values: Vector, step: int) -> Vector:
         """For each row, the value of that other row, or 0."""
-        return np.pad(values, (0, 1))[self.beside(step)]
+        return np.take(np.pad(values, (0, 1)), self.beside(step))
 
     def best(self, values: Vector) -> Vector:
         """For each row, the highest value in its sitting."""
         highest: Vector = np.maximum.reduceat(values[self._order], self._starts)
-        return highest[self._numbers[self._places]]
+        return np.take(highest, self._numbers[self._places])
 
     def of(self, row: int) -> NDArray[np.intp]:
         """The rows of its sitting, oldest first."""

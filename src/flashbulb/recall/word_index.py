@@ -28,6 +28,9 @@ class WordIndex:
         for stem, count in Counter(found).items():
             self._rows[stem][row] = min(1.0, count * (_SATURATION + 1) / (count + damping))
 
+    def __contains__(self, stem: str) -> bool:
+        return stem in self._rows
+
     def holders(self, stem: str, rows: int) -> Vector:
         """From 0 to 1 for each row."""
         holders, found = self._rows.get(stem, {}), np.zeros(rows, np.float32)

@@ -44,7 +44,8 @@ BACK = re.compile(r"\b(?:that|it)(?: please| for me)?$")
 
 # A clause about themselves or others, which is no mere regret for having spoken.
 TELLS = re.compile(
-    r"^(?:(?:so|well|oh|and) )*(?:i|we|he|she|they|my|our)\b(?!.*\b(?:that|you|sa(?:y|id)|tell|told"
+    r"^(?!(?:\w+ )?(?:that|this|it)\b)(?:(?:so|well|oh|and) )*(?:(?:i|we|he|she|they|my|our)\b"
+    r"|\w+(?: \w+)?(?:'s| are| had| \w+(?:s|ed))(?= \w))(?!.*\b(?:that|you|sa(?:y|id)|tell|told"
     r"|spoke|talk|mention|mean|jok|kidd|mouth|tongue|god|goodness"
     r"|mistake|bad|mind|back|last (?!night|week)))"
 )
