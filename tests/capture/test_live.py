@@ -1,10 +1,14 @@
+import os
+import tempfile
 import time
 from types import SimpleNamespace
+
+import pytest
 
 from faces import PatchFaces, room
 from flashbulb import SelectiveMemory, Status
 from flashbulb.capture.health import Health
-from flashbulb.sources.feeds import Feed
+from flashbulb.sources.feeds import Feed, is_live
 from flashbulb.sources.live import LiveSource
 from flashbulb.testing import FakeEmbedder
 from helpers import at, colour_of, meet, show, three_colours
@@ -57,3 +61,9 @@ def test_a_timer_that_scores_an_old_affect_again_is_no_sign_of_new_affect(open_m
     monkeypatch.setattr(time, "monotonic", lambda: now() + 600)
     assert [decision.kind for decision in show(memory, 1, 4)] == ["affect", "affect"]
     assert health.report()["affect_age"] >= 600
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="only Linux has that folder")
+def test_a_recording_in_shared_memory_is_no_camera():
+    with tempfile.NamedTemporaryFile(dir="/dev/shm", suffix=".mp4") as file:
+        assert (is_live(file.name), is_live("/dev/video9")) == (False, True)

@@ -44,9 +44,9 @@ class Feed:
 
 
 def is_live(source: str) -> bool:
-    return bool(re.fullmatch(r"\d+|/dev/.+|\w{2,}://.*", source)) and not (
-        source.isdecimal() and Path(source).exists()
-    )
+    if re.fullmatch(r"\d+|/dev/.+", source):  # a recording may be named 0, or lie in /dev/shm
+        return not (Path(source).is_file() or Path(source).is_dir())
+    return bool(re.match(r"\w{2,}://", source))
 
 
 def open_feed(source: str, config: Config, *, loop: bool = False, fps: float | None = None) -> Feed:
