@@ -41,6 +41,8 @@ class Group:
     """On the same subject. It neither answers nor outdates."""
     new: str
     """It outdates `told`, and answers in its place. It may be empty."""
+    outright: str
+    """As `new`, in the words of `told`. Without it, a model takes shared words for no change."""
     miss: str
     """A question close to `asks`, which `told` does not answer."""
     other: str
@@ -56,7 +58,10 @@ def groups() -> list[Group]:
         for block in file.read_text("utf-8").split("\n\n"):
             lines = dict(line.split(": ", 1) for line in block.splitlines() if line[0] != "#")
             if "told" in lines:
-                single = [lines.get(name, "") for name in ("told", "also", "new", "miss", "other")]
+                single = [
+                    lines.get(name, "")
+                    for name in ("told", "also", "new", "outright", "miss", "other")
+                ]
                 several = [lines.get(name, "").split(" | ") for name in ("ask", "bears")]
                 found.append(Group(*single, *([*filter(None, some)] for some in several)))
     return found
@@ -161,28 +166,27 @@ def changes(every: list[Group]) -> list[Example]:
     for group in every:
         some_ask = CHANCE.choice([*group.asks * 2, ""])
         # Most false alarms are true changes, of something else.
-        for among in (10, 100, len(every) // 2)[not group.new :]:
+        for among in CHANCE.sample([10, 100, len(every) // 2], 2 if group.new else 1):
             rival = rivals.near(group.told, group, among, by_news=True)
-            if CHANCE.random() < 0.7:
-                add(some_ask, group.told, rival.new or rival.also, 0, 0)
-        if group.new or CHANCE.random() < 0.5:
-            add(some_ask, group.told, group.also, 0, 0)
-        if CHANCE.random() < 0.3:
-            add(some_ask, group.told, rivals.near(group.told, group, 12).told, 0, 0)
+            later = CHANCE.choice([rival.new, rival.new, rival.outright, rival.told])
+            add(some_ask, group.told, later or rival.also, 0, 0)
         if not group.new:
             continue
-        for ask in group.asks:
-            add(ask, group.told, group.new, 1, 1)
+        add(some_ask, group.told, group.also, 0, 0)
+        if CHANCE.random() < 0.5:
+            add(some_ask, group.told, group.other, 0, 0)
+        add(CHANCE.choice(group.asks), group.told, group.new, 1, 1)
+        add(some_ask, group.told, group.outright or group.new, 1, 1)
         other = CHANCE.choice(every)
-        match CHANCE.randrange(6):
-            case 0:
-                add("", group.told, group.new, 1, UNKNOWN)
-            case 1:  # it asks for the old thing by name
+        match CHANCE.randrange(10):
+            case 0:  # it asks for the old thing by name
                 add(subject(group.told, counts, group.new), group.told, group.new, 1, 0)
-            case 2:  # it asks for the part that still holds
+            case 1:  # it asks for the part that still holds
                 add(other.asks[0], f"{other.told} {group.told}", group.new, 1, 0)
-            case 3:
+            case 2:
                 add(some_ask, group.new, group.also, 0, 0)
+            case 3:
+                add(some_ask, group.told, chat(), 0, 0)
     return found
 
 
@@ -210,7 +214,7 @@ if __name__ == "__main__":
     ENCODER, every = MiniLmEncoder(), groups()
     parts = sys.argv[1:] or ["answers", "changes", "traits"]
     if "traits" in parts:
-        told, new = [g.told for g in every], [g.new for g in every if g.new]
+        told, new = [g.told for g in every], [n for g in every for n in (g.new, g.outright) if n]
         idle = small_talk() + [request for g in every for request in g.requests]
         standing = [g.told for g in every if g.requests]
         passing = small_talk() + [g.also for g in every]

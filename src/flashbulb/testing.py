@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from flashbulb.records import Pixels, Vector
+from flashbulb.stems import FUNCTION_WORDS
 from flashbulb.text import words
 
 __all__ = ["FakeCaptioner", "FakeEmbedder", "FakeSentenceEncoder"]
@@ -41,13 +42,14 @@ class FakeCaptioner:
 
 
 class FakeSentenceEncoder:
-    """Matches sentences by the words that they share."""
+    """Matches sentences by the words that they share, "the" and its like aside."""
 
     name = "fake-sentences"
 
     def encode(self, sentences: Sequence[str]) -> Vector:
         rows = np.zeros((len(sentences), 1024), dtype=np.float32)
         for row, sentence in zip(rows, sentences, strict=True):
-            for word in words(sentence) or [""]:
+            spoken = words(sentence) or [""]
+            for word in set(spoken) - FUNCTION_WORDS or spoken:
                 row[zlib.crc32(word.encode()) % len(row)] = 1
         return rows

@@ -37,6 +37,8 @@ def by_rule(
             mask &= told | during(index, period)
             if not question.of_talk:  # what is said this week of next year did not happen in it
                 mask &= told | ~np.isin(range(len(mask)), index.told["row"])
+        if question.teller is None and (mask & (facts["speaker"] != THE_AGENT)).any():
+            mask &= (facts["speaker"] != THE_AGENT) | bool(question.order)
         if question.order:
             rows = in_time(index, np.flatnonzero(mask), newest_first=question.order == "last")
         else:

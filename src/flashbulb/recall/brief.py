@@ -26,7 +26,7 @@ from flashbulb.text import sentences, words
 
 _PERHAPS = 0.1  # the confidence from which a scene is offered, marked as a guess
 _MOST_HITS, _MOST_DIGESTED, _FEW = 5, 30, 3
-_FACTS_READ = 10
+_FACTS_READ, _BEARS_FROM = 10, -0.5
 _SOON, _FOLLOWED_UP = timedelta(days=7), timedelta(days=14)
 _OF_THEMSELVES = {"i", "my", "we", "our", "remember", "recall"}
 
@@ -97,7 +97,7 @@ class _Turn:
         found = {}
         for row in ranking.best_rows(np.where(self._theirs(), promise, 0), _FACTS_READ).tolist():
             fit = rereading.fit(models, self.question.asked, as_read(index, query, row))
-            if fit and fit.bears > 0 and not query.foreign:
+            if fit and fit.bears > _BEARS_FROM and not query.foreign:
                 found[row] = fit.bears
         return self._current("standing", sorted(found, key=found.__getitem__, reverse=True)[:_FEW])
 
@@ -147,6 +147,8 @@ class _Turn:
             asked = np.ravel(vector).astype(np.float32)
             part = nearest_part(said, index.passage_vectors(hit.row, asked.size) @ asked)
             entry = replace(entry, part=part)
+        if section in ("coming", "follow", "standing"):  # these were chosen by their words
+            entry = replace(entry, shows=False)
         if section in ("coming", "follow"):
             told = index.told[index.told["row"] == hit.row]
             told = told[

@@ -35,6 +35,8 @@ class Entry:
     outdated_by: Scene | None = None
     answering: Scene | None = None
     """The question to which it is a short reply."""
+    shows: bool = True
+    """Whether its caption is worth the room."""
     part: str | None = None
     """The part of a long turn that matters."""
     about: Period | None = None
@@ -108,7 +110,7 @@ def _line(entry: Entry, now: datetime, told: set[str]) -> str:
         parts.append(f"you asked {_cut(last_question(entry.answering.utterance))}")
     if scene.utterance:
         parts.append(_said(scene, entry.part))
-    if scene.description or (scene.has_picture and not parts):
+    if (scene.description and entry.shows) or (scene.has_picture and not parts):
         parts.append(f"you saw {_cut(scene.description)}" if scene.description else "a picture")
     line = f"- {_when(scene, now)}: {'; '.join(parts)}"
     if entry.about:
