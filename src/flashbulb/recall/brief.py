@@ -22,7 +22,7 @@ from flashbulb.recall.ranking import Mask
 from flashbulb.recall.search import BAR, Search
 from flashbulb.recall.visits import Household
 from flashbulb.records import CONVERSATION_GAP, Brief
-from flashbulb.text import sentences, words
+from flashbulb.text import last_question, words
 
 _PERHAPS = 0.1  # the confidence from which a scene is offered, marked as a guess
 _MOST_HITS, _MOST_DIGESTED, _FEW = 5, 30, 3
@@ -39,9 +39,7 @@ def brief(
         turn = _Turn(search, index, household, said or "", question, now)
         entries = turn.answers()
         hits = tuple(entry.hit for entry in entries if entry.hit and entry.section != "perhaps")
-        unanswered = (
-            bool(index.scenes) and turn.asks and all(e.section == "perhaps" for e in entries)
-        )
+        unanswered = bool(index.scenes) and turn.asks_of_themselves and not hits
         if index.scenes:
             sure = [entry for entry in entries if entry.section != "perhaps"]
             opening = turn.opening() if question.greeting or not said else []
@@ -62,11 +60,14 @@ class _Turn:
     now: datetime
 
     @property
-    def asks(self) -> bool:
-        """Whether it is a question about their own life."""
-        asking = [one for one in sentences(self.said[:QUESTION_READ]) if one.endswith("?")]
-        personal = not _OF_THEMSELVES.isdisjoint(words(" ".join(asking)))
-        return not self.question.is_empty and (personal or not self.question.topic)
+    def asks(self) -> str:
+        return "" if self.question.is_empty else last_question(self.said[:QUESTION_READ]) or ""
+
+    @property
+    def asks_of_themselves(self) -> bool:
+        """Otherwise a model may well know the answer without any memory."""
+        subjectless = not (self.question.is_empty or self.question.topic)
+        return subjectless or not _OF_THEMSELVES.isdisjoint(words(self.asks))
 
     def answers(self) -> list[Entry]:
         search, index, question = self.search, self.index, self.question
