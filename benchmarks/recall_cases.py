@@ -93,6 +93,7 @@ def open_memory(store: Path, cache: dict[str, Any] | None) -> SelectiveMemory:
             (models.embedder, "embed_text"),
             (models.sentence_encoder, "encode"),
             (models.reranker, "adapted"),
+            (models.reranker, "relevance"),
         ):
             setattr(model, method, _cached(cache, getattr(model, method)))
     return memory
@@ -253,7 +254,7 @@ def case_of(
 
     def reread(rows: np.ndarray) -> np.ndarray:
         scores = search.matcher.reread(index, query, evidence, rows).relevance
-        return np.full(len(rows), np.nan) if scores is None else scores[rows]
+        return np.full((len(rows), 2), np.nan) if scores is None else scores[rows]
 
     return Case(variant, asked.kind, evidence, right, reread)
 
@@ -273,5 +274,5 @@ def _smaller(case: Case, size: int | None, chance: random.Random, lacking: str) 
         evidence=replace(case.evidence, **own),
         right=right[rows],
         reread=lambda some: case.reread(np.array(rows)[some]),
-        importance=1 if case.variant == "as given" else 0.3,
+        importance=2 if case.variant == "as given" else 0.3,
     )

@@ -68,7 +68,7 @@ def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
 
 def reread(case: Case, weights: ranking.Weights) -> Case:
     rows = ranking.best_rows(ranking.odds(case.evidence, weights)["utterance"], SHORTLIST)
-    relevance = np.full(len(case.right), np.nan, np.float32)
+    relevance = np.full((len(case.right), 2), np.nan, np.float32)
     relevance[rows] = case.reread(rows)
     return replace(case, evidence=replace(case.evidence, relevance=relevance))
 

@@ -170,9 +170,13 @@ def changes(every: list[Group]) -> list[Example]:
             rival = rivals.near(group.told, group, among, by_news=True)
             later = CHANCE.choice([rival.new, rival.new, rival.outright, rival.told])
             add(some_ask, group.told, later or rival.also, 0, 0)
-        if not group.new:
-            continue
         add(some_ask, group.told, group.also, 0, 0)
+        if not group.new:
+            # In a long chat, many turns are alike in tone and subject, and change nothing.
+            rival = rivals.near(group.told, group, 8)
+            later = CHANCE.choice([rival.told, f"{chat()} {group.also}", f"{rival.also} {chat()}"])
+            add(some_ask, CHANCE.choice([group.told, f"{chat()} {group.told}"]), later, 0, 0)
+            continue
         if CHANCE.random() < 0.5:
             add(some_ask, group.told, group.other, 0, 0)
         add(CHANCE.choice(group.asks), group.told, group.new, 1, 1)

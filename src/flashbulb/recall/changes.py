@@ -24,9 +24,8 @@ WORTH_CHECKING = 0.1
 """The confidence from which a hit is checked for a change."""
 
 _CANDIDATES, _PROMISING = 5, 0.3
-# The adapter is quick to see a change in any news, so the two turns' cosine is added to its log
-# odds. The bar is high, since to call a true thing outdated is the worse mistake.
-_COSINE_WEIGHT, _SURE, _ANSWERS_TOO = 5, 2.6, -1
+_SURE = 2.4  # high, since to call a true thing outdated is the worse mistake
+_ANSWERS_TOO = -1  # log odds
 _MOST_STEPS, _MOST_READINGS = 4, 5000
 _DOUBT_LEFT = 0.6
 
@@ -43,7 +42,7 @@ class Changes:
         found: dict[int, Hit] = {}
         for hit in hits:
             chain = [hit]
-            while hit.confidence >= WORTH_CHECKING and len(chain) <= _MOST_STEPS:
+            while _is_worth_checking(hit) and len(chain) <= _MOST_STEPS:
                 if (later := self.newer(chain[0].row)) is None:
                     break
                 row, change = later
@@ -58,7 +57,7 @@ class Changes:
     def earlier_first(self, hits: list[Hit], mask: Mask, least: float) -> list[Hit]:
         """For "Where did I live before?": what is outdated, ahead of what holds."""
         outdated = []
-        for hit in (hit for hit in hits if hit.confidence >= WORTH_CHECKING):
+        for hit in filter(_is_worth_checking, hits):
             # That it did change bears the question out.
             sure, why = 1 - (1 - hit.confidence) * _DOUBT_LEFT, ("it held before a change",)
             if later := self.newer(hit.row):
@@ -71,7 +70,8 @@ class Changes:
         return [hit for hit in found.values() if hit.confidence >= least]
 
     def marked(self, hits: list[Hit]) -> list[Hit]:
-        return [replace(hit, outdated_by=(self.newer(hit.row) or [None])[0]) for hit in hits]
+        later = (self.newer(hit.row) if hit.by_words else None for hit in hits)
+        return [replace(h, outdated_by=new and new[0]) for h, new in zip(hits, later, strict=True)]
 
     def newer(self, row: int) -> tuple[int, Change] | None:
         return self._other(row, later=True)
@@ -87,7 +87,7 @@ class Changes:
         if not (fits := fits & ~facts["only_asks"]).any():
             return None
         text, vector = self._part(row, self.query.sentence if self.query else None)
-        alike, promise = index.cosines("utterances", vector), self._promise(text, vector)
+        support, promise = self._support(row, vector, later), self._promise(text, vector)
         if later:
             promise += 0.06 * index.trait("changes").clip(-4, 3)
         best, found = _SURE, None
@@ -95,9 +95,24 @@ class Changes:
             pair = text, self._part(other, vector)[0]
             is_news = stems(pair[0]) != stems(pair[1])
             change = self._read(*(pair if later else pair[::-1])) if is_news else None
-            if change and (score := change.outdates + _COSINE_WEIGHT * alike[other]) > best:
+            if change and (score := change.outdates + support[other]) > best:
                 best, found = score, (int(other), change)
         return found
+
+    def _support(self, row: int, vector: Vector, later: bool) -> Vector:
+        """What is added to the adapter's log odds, since it is quick to see a change in any news.
+
+        The two turns should be alike, and the newer one should sound like a change and fit the
+        question nearly as well.
+        """
+        index = self.index
+        news = index.trait("changes").clip(-5, 1)
+        support: Vector = 5 * index.cosines("utterances", vector).clip(max=0.5)
+        support += 0.5 * (news if later else news[row])
+        if later and self.query:
+            asked = index.cosines("utterances", self.query.sentence)
+            support += 3 * np.minimum(asked - asked[row] + 0.1, 0)
+        return support
 
     def _promise(self, text: str, vector: Vector) -> Vector:
         """How likely each row is to be on the same subject. NaN where it has no words."""
@@ -120,3 +135,7 @@ class Changes:
             known[about, old, new] = rereading.change(self.models, about, old, new)
         change: Change | None = known[about, old, new]
         return change
+
+
+def _is_worth_checking(hit: Hit) -> bool:
+    return hit.by_words and hit.confidence >= WORTH_CHECKING

@@ -13,6 +13,8 @@ class Hit:
     confidence: float
     why: tuple[str, ...] = ()
     outdated_by: int | None = None
+    by_words: bool = True
+    """False if it is the picture that fits, which no later words outdate."""
 
     def recollection(self, index: Index) -> Recollection:
         scene, rows = index.scenes[self.row], [index.sittings.beside(s)[self.row] for s in (-1, 1)]

@@ -22,7 +22,7 @@ from flashbulb.records import Pixels, Vector
 from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
-SHORTLIST, _LONGEST_SHORTLIST = 16, 50
+SHORTLIST, _LONGEST_SHORTLIST = 12, 50
 _UNLIKELY = 0.1  # of the odds: for a first meeting, another feeling, and another's words
 _UNTIMELY = 0.1  # of the confidence: it may be told of then, but nothing says so
 _SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
@@ -65,10 +65,7 @@ class Matcher:
             rows = in_time(index, rows, newest_first=question.order == "last")[:limit]
         else:
             rows = ranking.best_rows(odds, limit)
-        return [
-            Hit(row, float(sure[row]), reasons(index.scenes[row], question, _at(channels, row)))
-            for row in rows.tolist()
-        ]
+        return [_hit(index, question, row, float(sure[row]), channels) for row in rows.tolist()]
 
     def by_photo(
         self, index: Index, photo: Pixels, filters: Filters, limit: int, least: float
@@ -98,16 +95,16 @@ class Matcher:
         """With the reranker's score for those rows; or the same, where there is none to ask."""
         if query.foreign or not len(rows):
             return evidence
-        relevance = np.full(len(index.scenes), np.nan, np.float32)
+        relevance = np.full((len(index.scenes), 2), np.nan, np.float32)
         for row in rows.tolist():
             own = index.facts["speaker"][row] == query.speaker
             asked = query.as_speaker if own else query.question.asked
             # "This was a present" is about what the picture shows. Most captions tell of the room.
             captioned = evidence.caption[row] >= _APT_CAPTION or evidence.caption_words[row] > 0
             turn = as_read(index, query, row, captioned=captioned)
-            if (fit := rereading.fit(self.models, asked, turn)) is None:
+            if (scores := rereading.relevance(self.models, asked, turn)) is None:
                 return evidence
-            relevance[row] = fit.answers
+            relevance[row] = scores
         return replace(evidence, relevance=relevance)
 
 
@@ -141,5 +138,7 @@ def _prior(index: Index, query: Query, filters: Filters) -> Vector:
     return prior
 
 
-def _at(channels: dict[str, Vector], row: int) -> dict[str, float]:
-    return {name: float(values[row]) for name, values in channels.items()}
+def _hit(index: Index, question: Question, row: int, sure: float, odds: dict[str, Vector]) -> Hit:
+    own = {channel: float(values[row]) for channel, values in odds.items()}
+    by_words = max(own, key=own.__getitem__) in ("utterance", "reranked")
+    return Hit(row, sure, reasons(index.scenes[row], question, own), by_words=by_words)

@@ -59,7 +59,7 @@ class Evidence:
     length: int
     """The content words in the question. A long one has higher cosines, right or wrong."""
     relevance: Vector | None = None
-    """The reranker's score, where it was asked."""
+    """Where the reranker was asked, two columns: its score as published, and as adapted."""
 
 
 @cache
@@ -97,8 +97,9 @@ def terms(evidence: Evidence) -> dict[str, tuple[Terms, Mask]]:
     }
     if s.relevance is None:
         return channels | {"utterance": (talk | common, s.said & ~np.isnan(s.utterance))}
-    reranked = talk | common | {"relevance": s.relevance}
-    return channels | {"reranked": (reranked, s.said & ~np.isnan(s.relevance))}
+    published, adapted = s.relevance.T
+    reranked = talk | common | {"relevance": published, "adapted_relevance": adapted}
+    return channels | {"reranked": (reranked, s.said & ~np.isnan(adapted))}
 
 
 def odds(evidence: Evidence, weights: Weights) -> dict[str, Vector]:

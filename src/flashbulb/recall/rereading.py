@@ -35,6 +35,12 @@ def fit(models: Models, asked: str, turn: str) -> Fit | None:
     return Fit(**logits) if logits else None
 
 
+def relevance(models: Models, asked: str, turn: str) -> tuple[float, float] | None:
+    """As published, it is better at shared words; as adapted, at other words and near misses."""
+    adapted, reranker = fit(models, asked, turn), models.reranker
+    return adapted and reranker and (reranker.relevance(asked, [turn])[0], adapted.answers)
+
+
 def change(models: Models, asked: str, old: str, new: str) -> Change | None:
     logits = _read(models, CHANGES_FILE, *change_texts(asked, old, new))
     return Change(**logits) if logits else None

@@ -40,4 +40,4 @@ class Sittings:
 
     def of(self, row: int) -> NDArray[np.intp]:
         """The rows of its sitting, oldest first."""
-        return self._order[self._numbers == self._numbers[self._places[row]]]
+        return np.compress(self._numbers == self._numbers[self._places[row]], self._order)
