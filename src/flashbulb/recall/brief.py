@@ -22,11 +22,12 @@ from flashbulb.recall.ranking import Mask
 from flashbulb.recall.search import BAR, Search
 from flashbulb.recall.visits import Household
 from flashbulb.records import CONVERSATION_GAP, Brief
+from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
 _PERHAPS = 0.1  # the confidence from which a scene is offered, marked as a guess
 _MOST_HITS, _MOST_DIGESTED, _FEW = 5, 30, 3
-_FACTS_READ, _BEARS_FROM = 10, -0.5
+_FACTS_READ, _BEARS_FROM = 10, 0.7
 _SOON, _FOLLOWED_UP = timedelta(days=7), timedelta(days=14)
 _OF_THEMSELVES = {"i", "my", "we", "our", "remember", "recall"}
 
@@ -39,7 +40,7 @@ def brief(
         turn = _Turn(search, index, household, said or "", question, now)
         entries = turn.answers()
         hits = tuple(entry.hit for entry in entries if entry.hit and entry.section != "perhaps")
-        unanswered = bool(index.scenes) and turn.asks_of_themselves and not hits
+        unanswered = bool(index.scenes) and turn.asks and not hits
         if index.scenes:
             sure = [entry for entry in entries if entry.section != "perhaps"]
             opening = turn.opening() if question.greeting or not said else []
@@ -60,14 +61,14 @@ class _Turn:
     now: datetime
 
     @property
-    def asks(self) -> str:
-        return "" if self.question.is_empty else last_question(self.said[:QUESTION_READ]) or ""
-
-    @property
-    def asks_of_themselves(self) -> bool:
-        """Otherwise a model may well know the answer without any memory."""
-        subjectless = not (self.question.is_empty or self.question.topic)
-        return subjectless or not _OF_THEMSELVES.isdisjoint(words(self.asks))
+    def asks(self) -> bool:
+        """Whether it is a question about their own life, or about someone by name."""
+        if self.question.is_empty or not self.question.topic:
+            return not self.question.is_empty
+        asked = last_question(self.said[:QUESTION_READ]) or ""
+        named = stems(" ".join(word for word in asked.split()[1:] if word[0].isupper()))
+        known = bool(self.index.facts.size) and any(n in self.index.utterance_words for n in named)
+        return known or not _OF_THEMSELVES.isdisjoint(words(asked))
 
     def answers(self) -> list[Entry]:
         search, index, question = self.search, self.index, self.question
@@ -94,12 +95,14 @@ class _Turn:
         if not self.question.topic or models.reranker is None:
             return []
         query = Query.of(self.said, self.question, index, models, pictures=False)
-        promise = index.cosines("utterances", query.sentence) + 0.03 * stands + 0.1
+        alike = index.cosines("utterances", query.sentence)
+        promise = alike + 0.03 * stands + 0.1
         found = {}
         for row in ranking.best_rows(np.where(self._theirs(), promise, 0), _FACTS_READ).tolist():
             fit = rereading.fit(models, self.question.asked, as_read(index, query, row))
-            if fit and fit.bears > _BEARS_FROM and not query.foreign:
-                found[row] = fit.bears
+            # By itself, the adapter leans towards any fact that sounds like a need.
+            if fit and not query.foreign and (score := fit.bears + 6 * alike[row]) > _BEARS_FROM:
+                found[row] = float(score)
         return self._current("standing", sorted(found, key=found.__getitem__, reverse=True)[:_FEW])
 
     def coming(self) -> list[Entry]:

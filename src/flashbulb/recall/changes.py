@@ -93,7 +93,11 @@ class Changes:
         best, found = _SURE, None
         for other in ranking.best_rows(np.where(fits, promise - _PROMISING, 0), _CANDIDATES):
             pair = text, self._part(other, vector)[0]
-            is_news = stems(pair[0]) != stems(pair[1])
+            own, theirs = (set(stems(part)) for part in pair)
+            newer = other if later else row
+            # A short reply is about its question, so that must name the subject.
+            is_reply = index.said[newer] != index.scenes[newer].utterance
+            is_news = own != theirs and not (is_reply and own.isdisjoint(theirs))
             change = self._read(*(pair if later else pair[::-1])) if is_news else None
             if change and (score := change.outdates + support[other]) > best:
                 best, found = score, (int(other), change)
