@@ -38,7 +38,9 @@ def fit(models: Models, asked: str, turn: str) -> Fit | None:
 def relevance(models: Models, asked: str, turn: str) -> tuple[float, float] | None:
     """As published, it is better at shared words; as adapted, at other words and near misses."""
     adapted, reranker = fit(models, asked, turn), models.reranker
-    return adapted and reranker and (reranker.relevance(asked, [turn])[0], adapted.answers)
+    if adapted is None or reranker is None:
+        return None
+    return reranker.relevance(asked, [turn])[0], adapted.answers
 
 
 def change(models: Models, asked: str, old: str, new: str) -> Change | None:
