@@ -7,6 +7,7 @@ from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
 from flashbulb import records
 from flashbulb.errors import InputError
+from flashbulb.limits import URL_WORDS_CHARACTERS
 from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.selection.replay import present_threshold, replay, setting_for
 from flashbulb.serve import shapes
@@ -178,7 +179,10 @@ def recall(
 def brief(
     site: Here,
     person: AnyPerson,
-    q: Annotated[Words | None, Query(description="What they said. None is a greeting.")] = None,
+    q: Annotated[
+        str | None,
+        Query(max_length=URL_WORDS_CHARACTERS, description="What they said. None is a greeting."),
+    ] = None,
     max_tokens: Annotated[int, Query(ge=1)] = 600,
     now: Time | None = None,
 ) -> Brief:
