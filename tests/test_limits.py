@@ -94,6 +94,7 @@ def test_the_page_gives_every_limit():
         "SOUL_DEPTH": "Nesting in a soul",
         "HTTP_UPLOAD_BYTES": "An upload",
         "HTTP_JSON_BYTES": "Any other HTTP",
+        "URL_WORDS_CHARACTERS": "Words in an address",
         "HTTP_BODY_SECONDS": "The time for",
         "HTTP_REQUESTS": "HTTP requests",
         "HTTP_STREAMS": "Streams",
