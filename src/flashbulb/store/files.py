@@ -50,7 +50,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -65,7 +65,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             when_free(Path(draft).replace, path)
         finally:
             Path(draft).unlink(missing_ok=True)
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def touch(path: Path) -> None:
@@ -73,7 +73,7 @@ def touch(path: Path) -> None:
     with store_errors("write", path):
         make_folder(path.parent)
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def open_to_append(path: Path) -> BinaryIO:
@@ -124,10 +124,10 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes | None:
 def remove(path: Path) -> None:
     with store_errors("remove", path), suppress(FileNotFoundError):
         when_free(path.unlink)
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """A rename survives a power cut only once its folder is on disk. Windows has no such call."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)

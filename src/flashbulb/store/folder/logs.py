@@ -13,8 +13,8 @@ from flashbulb.store.files import (
     remove,
     store_errors,
     when_free,
-    write_atomically,
 )
+from flashbulb.store.folder.spares import overwrite
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class LogFiles:
     def replace(self, records: Sequence[Record]) -> None:
         """A crash between the two steps repeats records, and loses none."""
         if records:
-            write_atomically(self.newer, b"".join(map(_line, records)))
+            overwrite(self.newer, b"".join(map(_line, records)))
         else:
             remove(self.newer)
         remove(self.older)

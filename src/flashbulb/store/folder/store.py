@@ -13,8 +13,14 @@ from flashbulb.ids import case_blind, case_clash, folder_name, person_id, person
 from flashbulb.limits import RECORD_BYTES, VECTOR_BYTES
 from flashbulb.records import Vector
 from flashbulb.store.base import (
+    ERASED,
     FACES,
     FORMAT,
+    MASK_STRANGERS,
+    OFF_RECORD,
+    PAUSED,
+    REFUSALS,
+    SOULS,
     TERMS,
     Changes,
     Record,
@@ -35,10 +41,13 @@ from flashbulb.store.folder.leases import Leases
 from flashbulb.store.folder.listing import entries, scan
 from flashbulb.store.folder.locks import lock_name, locked
 from flashbulb.store.folder.person import OURS, PARTS, PROFILE, SCENES, WORDS, PersonFolder
+from flashbulb.store.folder.spares import Spares, overwrite
 from flashbulb.store.folder.tombstones import Tombstones
 from flashbulb.store.tombstones import erased_error
 
 log = logging.getLogger(__name__)
+
+_URGENT = TERMS, ERASED, OFF_RECORD, PAUSED, MASK_STRANGERS, f"{REFUSALS}/"
 
 
 class FolderStore:
@@ -49,7 +58,8 @@ class FolderStore:
         self._ours = self.root / OURS
         self._format = self._ours / "format.json"
         self._leases = Leases()
-        self._tombstones = Tombstones(self._ours / "tombstones")
+        self._spares = Spares(self._ours / "spare")
+        self._tombstones = Tombstones(self._ours / "tombstones", self._spares)
         with store_errors("read", self.root):
             if self.root.exists() and not self.root.is_dir():
                 raise StoreError(f"The store {self.root} is a file. Name a folder.")
@@ -250,10 +260,15 @@ class FolderStore:
     def put_blob(self, person: str | None, name: str, data: bytes) -> None:
         if person is None:
             self._found()
-        if data:
-            write_atomically(self._blob_path(person, name), data)
-        else:  # a flag, which a full disk can still take
-            touch(self._blob_path(person, name))
+        path = self._blob_path(person, name)
+        if name.startswith(_URGENT):
+            self._spares.write(path, data)
+        elif not data:  # a flag, which a full disk may still take
+            touch(path)
+        elif name.startswith(f"{SOULS}/") and name.count("/") > 1:  # erasure makes these shorter
+            overwrite(path, data)
+        else:
+            write_atomically(path, data)
 
     def remove_blob(self, person: str | None, name: str) -> None:
         remove(self._blob_path(person, name))
@@ -292,11 +307,12 @@ class FolderStore:
 
     def _found(self) -> None:
         """Before the first write."""
-        if not (self._format.exists() and self._tombstones.ready):
+        if not (self._spares.stocked and self._format.exists() and self._tombstones.ready):
             with locked(self._ours / "locks" / "store.lock"):
                 if not self._format.exists():
                     write_json(self._format, {"version": 1})
                 self._tombstones.prepare()
+                self._spares.stock()
 
     def _folders(self) -> dict[str, Path]:
         folders = (entry for entry in entries(self.root) if entry.is_dir())

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from flashbulb.store.files import read_bytes, remove, store_errors, touch, write_atomically
 from flashbulb.store.folder.listing import entries
+from flashbulb.store.folder.spares import Spares
 from flashbulb.store.tombstones import is_name, names_of, salted, with_salts_of
 
 _PENDING = ".pending"
 
 
 class Tombstones:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, spares: Spares) -> None:
+        self._spares = spares
         self._folder = folder
         self._salt = folder / "salt"
 
@@ -30,7 +32,7 @@ class Tombstones:
 
     def add(self, person: str) -> None:
         for path in self._paths(person)[:2]:
-            touch(path)
+            self._spares.write(path, b"")
 
     def names(self) -> list[str]:
         return sorted(entry.name for entry in entries(self._folder) if is_name(entry.name))

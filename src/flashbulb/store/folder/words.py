@@ -16,6 +16,7 @@ from flashbulb.ids import check_scene_id
 from flashbulb.store.base import Changes, Record
 from flashbulb.store.files import append_line, read_bytes, remove, store_errors, write_atomically
 from flashbulb.store.folder.listing import entries
+from flashbulb.store.folder.spares import overwrite
 
 _DAY = re.compile(r"scene_(\d{4})(\d\d)(\d\d)_")
 _ID = re.compile(rb'"scene_id"\s*:\s*("(?:[^"\\]|\\.)+")')
@@ -101,7 +102,7 @@ class WordFiles:
         lines = _lines(read_bytes(path) or b"")
         kept = dict.fromkeys(new if self._id(line, path) == scene_id else line for line in lines)
         if data := b"".join(line + b"\n" for line in kept if line):
-            write_atomically(path, data)
+            (write_atomically if new else overwrite)(path, data)
         else:
             remove(path)
 
