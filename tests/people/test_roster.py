@@ -130,3 +130,34 @@ def test_a_camera_does_not_bring_a_merged_id_back(memory):
     film(memory, 22, 23, "ada")
     assert memory.feel("fear", 1, at=at(22.9)).scene.person == "bo"
     assert memory.people() == ["bo"]
+
+
+def test_nor_does_the_camera_of_another_process(memory, open_memory, store):
+    other = open_memory()
+    film(other, 20, 21, "ada")
+    memory.merge("ada", "bo")
+    assert not other.hear("Remember this: my tent.", at=at(20.9)).kept
+    assert "ada" not in [seen.faces[0].person for seen in film(other, 21, 21.5, "ada")]
+    film(other, 21.5, 23, "ada")
+    assert other.hear("Remember this: my flute.", at=at(22.9)).scene.person == "bo"
+    other.finish()
+    assert not (store / "ada").exists()
+    assert other.keep("ada", utterance="I am a new Ada.").person == "ada"
+
+
+@pytest.mark.parametrize("first", ["the scene", "the merge"])
+def test_a_merge_meets_a_scene_that_is_being_stored(memory, open_memory, store, monkeypatch, first):
+    other = open_memory()
+    film(other, 20, 21, "ada")
+    steps = {
+        "the scene": lambda: other.hear("Remember this: my tent.", at=at(20.9)),
+        "the merge": lambda: memory.merge("ada", "bo"),
+    }
+    # The one that is first runs in the middle of the other.
+    seam = (memory.store, "remove_blob") if first == "the scene" else (other.store, "free_bytes")
+    real, within = getattr(*seam), [steps.pop(first)]
+    monkeypatch.setattr(*seam, lambda *given: (within and within.pop()(), real(*given))[1])
+    steps.popitem()[1]()
+    assert not within and not (store / "ada").exists()
+    kept = ["tent" in (scene.utterance or "") for scene in memory.scenes("bo")]
+    assert any(kept) == (first == "the scene")

@@ -14,7 +14,7 @@ from flashbulb.config import Rules
 from flashbulb.privacy.extent import AROUND, Spans
 from flashbulb.privacy.permissions import MEMORY_OFF_FOR_THEM, Permissions
 from flashbulb.records import Decision, Sighting, Terms
-from flashbulb.store.failover import Failover
+from flashbulb.store.failover import MERGED, Failover
 from flashbulb.times import seconds_between
 
 DROPPED = "what was held of this person was erased"
@@ -96,6 +96,8 @@ class ConsentFilter:
         terms = self.permissions.terms(person)
         bar = self.permissions.bar(person, terms)
         logs = not bar or self.permissions.logs(terms)
+        if not terms.erased and self.store.is_merged(person):
+            bar, logs = MERGED, False
         # After an erasure, a late appraisal must not fill that time again.
         erased = watched and before is not None and before.mark != terms.mark
         before = before or Clearance()

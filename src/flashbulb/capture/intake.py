@@ -84,9 +84,12 @@ class FrameIntake:
         self, camera: Camera, frame: Frame, named: str | None, still: bool | None
     ) -> Sighting:
         if named:
+            self.store.named(named)
             return Sighting(named, standing="known")
         try:
-            return camera.tracker.look(frame, still) if self.models.faces_on else Sighting(None)
+            seen = camera.tracker.look(frame, still) if self.models.faces_on else Sighting(None)
+            self.store.recognised(seen.people)
+            return seen
         except ModelUnavailableError as error:
             if self.config.faces.enrol_strangers or self.store.anyone_enrolled():
                 raise

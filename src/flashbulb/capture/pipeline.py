@@ -56,6 +56,7 @@ class Pipeline:
         self.turn_at = time.monotonic()
         if not self.rules.enabled:
             return Decision(turn.person, turn.at, False, MEMORY_OFF, source=turn.source)
+        self.scenes.named(turn.person)
         with self.events.delivered():
             timeline = self.places.of(turn.source)
             self.end(self.places.take_stale())
@@ -231,6 +232,7 @@ class Pipeline:
         )
         facts = {"description": description} if description else {}
         mark = self.permissions.check(moment.person or "").mark
+        self.scenes.named(moment.person)
         with self.events.delivered():
             made = self.writer.write(
                 moment, replace(decision, source=moment.source), facts, mark, asked=True

@@ -24,7 +24,7 @@ from flashbulb.privacy.permissions import Permissions
 from flashbulb.records import Decision, Event, Scene, Terms, Vector, Visit
 from flashbulb.store.base import VISIT_LOG, WORDS_ALONE, WRITER, Record, is_words_alone
 from flashbulb.store.decisions import DecisionLog
-from flashbulb.store.failover import Failover, Target
+from flashbulb.store.failover import MERGED, Failover, Target
 from flashbulb.store.lookup import has_pictures
 from flashbulb.store.spool import ASKED, SPOOLED_AT
 from flashbulb.store.visits import as_entry, outside
@@ -153,7 +153,8 @@ class SceneWriter:
         try:
             return self.write(moment, decision, facts, mark)
         except ConsentError:
-            reason = self.permissions.bar(person) or DROPPED
+            merged = self.store.is_merged(person)
+            reason = self.permissions.bar(person) or (MERGED if merged else DROPPED)
             return replace(decision, kept=False, reason=reason, by_policy=False)
         except ModelError as error:
             if not (moment.words and moment.picture and self.config.selective_memory.words_alone):

@@ -24,7 +24,7 @@ from flashbulb.records import Detection, Face, Identity, Pixels, Terms, Vector
 from flashbulb.resizing import square
 from flashbulb.store.base import FOREIGN, Store
 from flashbulb.store.codecs import as_vector, vector_bytes
-from flashbulb.store.lookup import crops_among
+from flashbulb.store.lookup import crops_among, crops_of
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,8 @@ class Gallery:
         return self._models.faces.margin if own is None else own
 
     def __contains__(self, person: str) -> bool:
-        return person in self._templates and not self._permissions.hides(person)
+        known = person in self._templates and not self._permissions.hides(person)
+        return known and self._is_listed(person)
 
     def takes_strangers(self) -> bool:
         return self._permissions.refusal(Terms()) is None
@@ -111,7 +112,10 @@ class Gallery:
         return {person: float(mean @ vector) for person, mean in self._templates.items()}
 
     def match(self, vector: Vector) -> Reading:
-        ranked = sorted(self.similarities(vector).items(), key=lambda pair: -pair[1])
+        ranked = self._ranked(vector)
+        if ranked and not self._is_listed(ranked[0][0]):  # merged since the last refresh
+            self.refresh()
+            ranked = self._ranked(vector)
         if not ranked:
             return Reading(vector, Identity(reason="nobody is enrolled"), None, foreign=True)
         (closest, best), runner_up = ranked[0], ranked[1][1] if ranked[1:] else -math.inf
@@ -158,6 +162,12 @@ class Gallery:
                 self._store.put_blob(person, self._vector_name(name), vector_bytes(vector))
                 self._store.put_blob(person, name, jpeg)
         self.refresh()
+
+    def _ranked(self, vector: Vector) -> list[tuple[str, float]]:
+        return sorted(self.similarities(vector).items(), key=lambda pair: -pair[1])
+
+    def _is_listed(self, person: str) -> bool:
+        return bool(crops_of(self._store, person))
 
     def _template(self, person: str, crops: list[str]) -> Vector | None:
         vectors = [vector for crop in crops if (vector := self._vector(person, crop)).size]

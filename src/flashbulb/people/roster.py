@@ -16,6 +16,8 @@ from flashbulb.text import tidy
 
 log = logging.getLogger(__name__)
 
+_ROUNDS = 10
+
 
 class Roster:
     """Everything is copied before it is removed, so a call that was cut short can be repeated."""
@@ -73,9 +75,26 @@ class Roster:
 
     def merge(self, person: str, into: str) -> None:
         require(self._store, person, into)
-        for name in LOGS:
+        # Another process may store under the old id until it is gone.
+        for rounds_left in reversed(range(_ROUNDS)):
+            logs = self._logs(person)
+            self._hand_over(person, into, logs)
+            with self._store.lock(person):
+                if rounds_left and (self._scenes.all(person) or self._logs(person) != logs):
+                    continue
+                if not self._store.retire(person):
+                    log.warning(
+                        "%s stays listed: their folder holds files that are not ours.", person
+                    )
+                return
+
+    def _logs(self, person: str) -> dict[str, list[Record]]:
+        return {name: self._store.log(person, name) for name in LOGS}
+
+    def _hand_over(self, person: str, into: str, logs: dict[str, list[Record]]) -> None:
+        for name, entries in logs.items():
             with self._store.lock(into):
-                add_entries(self._store, into, name, self._store.log(person, name))
+                add_entries(self._store, into, name, entries)
         self._samples.reassign(person, into)
         for scene in self._scenes.all(person):
             self._move(person, scene.id, into)
@@ -88,9 +107,6 @@ class Roster:
                 )
             self._store.remove_blob(person, name)
         self._settle_first_meeting(into)
-        with self._store.lock(person):
-            if not self._store.retire(person):
-                log.warning("%s stays listed: their folder holds files that are not ours.", person)
 
     def _move(self, person: str, scene_id: str, to: str) -> str:
         store = self._store

@@ -1,12 +1,12 @@
 """The store as capture uses it: while a database is away, the spool stands in for it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from flashbulb.errors import ErasedError, StoreAwayError, StoreError
+from flashbulb.errors import ConsentError, ErasedError, StoreAwayError, StoreError
 from flashbulb.records import Scene
 from flashbulb.store.base import Record, Store
 from flashbulb.store.lookup import anyone_enrolled, has_pictures
@@ -14,6 +14,8 @@ from flashbulb.store.scenes import SceneReader
 from flashbulb.store.spool import SPOOLED_AT, Spool
 
 _Result = TypeVar("_Result")
+
+MERGED = "this id was merged into another"
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,13 @@ class Failover:
         self._scenes = scenes
         self._spool = spool
         self._blobs: dict[tuple[str, str], bytes | None] = {}
+        self._listed: set[str] = set()
 
     def write(self, person: str, action: Callable[[Target], _Result]) -> _Result:
         """Run it under the person's lock: in the store, or else once more in the spool."""
         try:
             with self._store.lock(person):
+                self._check_listed(person)
                 return action(Target(self._store, {}, self._scenes.one))
         except StoreAwayError:
             if (spool := self._spool) is None:
@@ -81,7 +85,26 @@ class Failover:
     def admit(self, person: str) -> None:
         """Enter a person if they are new, or refuse their id. A delivery does so too."""
         with suppress(StoreAwayError, ErasedError):
-            self._store.admit(person)
+            if not self.is_merged(person):
+                self._store.admit(person)
+                self._listed.add(person)
+
+    def recognised(self, people: Iterable[str]) -> None:
+        """These ids came from the store, so one that is missing from it is no new person."""
+        self._listed.update(people)
+
+    def named(self, person: str | None) -> None:
+        """The caller's word for an id holds, and makes it anew if it was merged."""
+        if person and self.is_merged(person):
+            self._listed.discard(person)
+
+    def is_merged(self, person: str) -> bool:
+        """Whether they were in the store, and their id has gone from it."""
+        if person not in self._listed or self._store.profile(person):
+            return False
+        with suppress(StoreAwayError):
+            return not self._store.has(person)
+        return False
 
     def blob(self, person: str, name: str) -> bytes | None:
         """For a small one that holds no words. In an outage it is as last read or written."""
@@ -98,10 +121,15 @@ class Failover:
         spool = None if self._spool is None else self._spool.store
         if spool is None or spool.blob(person, name) is None:  # else that one would replace it
             with suppress(StoreAwayError):
-                with suppress(ErasedError), self._store.lock(person):
+                with suppress(ConsentError), self._store.lock(person):
+                    self._check_listed(person)
                     self._store.put_blob(person, name, data)
                 return
         if spool is not None:
             with suppress(StoreError), spool.lock(person):
                 spool.admit(person)
                 spool.put_blob(person, name, data)
+
+    def _check_listed(self, person: str) -> None:
+        if self.is_merged(person):
+            raise ConsentError(f"Nothing is stored for {person!r}: {MERGED}. Use that one.")
