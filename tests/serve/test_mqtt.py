@@ -318,16 +318,23 @@ def test_doctor(run, robot, real_models):
 def test_words_with_no_affect_and_a_second_robot_on_the_same_topics(robot, known, store):
     dialogue = robot.listen()
     robot.camera.start()
-    watcher = robot.watch()
+    watcher = robot.watch(requests=True)
     dialogue.expect(DETECTED, user_id="ada")
     dialogue.say("flashbulb/utterance", {"user_message": "Remember this: I moved to Basel."})
     dialogue.expect(STORED, user_id="ada", user_message="Remember this: I moved to Basel.")
-    dialogue.expect(STATUS, online=True)
+    name = dialogue.expect(STATUS, online=True)["robot"]
     assert "ada is here" in watcher.log and "mqtt.prefix" not in watcher.log
-    dialogue.say(STATUS, {"online": True, "client_id": "another"})
+    dialogue.say(STATUS, {"online": True, "client_id": "another", "robot": name})
     dialogue.say("flashbulb/utterance", {"user_message": "Remember this: either robot's."})
     watcher.logs("its own mqtt.prefix")
     dialogue.say("flashbulb/utterance", {"user_message": "Remember this: its.", "robot": "other"})
+    dialogue.say(STATUS, {"online": False, "client_id": "another"})  # a crash: its robot goes on
+    for whose in {}, {"robot": name}, {"person": "known only there"}:
+        dialogue.say("flashbulb/utterance", {"utterance": "Remember this: either robot's."} | whose)
+        dialogue.say("flashbulb/brief/request", whose)
     dialogue.say("flashbulb/utterance", {"user_message": "Remember this: mine.", "user_id": "ada"})
     dialogue.expect(STORED, user_id="ada", user_message="Remember this: mine.")
     assert not traces(store, "either robot's", "this: its")
+    assert dialogue.on("flashbulb/brief/response") == []
+    dialogue.say(STATUS, {"online": False, "client_id": "another", "left": True})
+    robot.feel("Remember this: alone again.")

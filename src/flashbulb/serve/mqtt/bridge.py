@@ -15,6 +15,7 @@ from flashbulb.people.enrolment import Pointed
 from flashbulb.records import DEFAULT_SOURCE, Affect, Frame, Sighting
 from flashbulb.serve.mqtt.inbound import Handler, Inbound, as_object, person_in
 from flashbulb.serve.mqtt.link import STATUS, Link
+from flashbulb.serve.mqtt.others import Others
 from flashbulb.serve.mqtt.outbound import Announcements, Attention
 from flashbulb.serve.mqtt.requests import Requests
 from flashbulb.serve.mqtt.snapshots import save_snapshot
@@ -29,7 +30,6 @@ _APPRAISAL_DELAY = 1.5  # seconds that a language model takes to judge a turn
 _MOST_CROPS = 3
 _FRESH = 2.0  # seconds for which a frame is the current view, and that a request waits for one
 _STATUS_EVERY = 5.0
-_GONE_AFTER = 3 * _STATUS_EVERY
 
 
 class Bridge:
@@ -45,7 +45,8 @@ class Bridge:
             "perception/capture_current_view": self._snapshot,
         }
         if settings.requests:
-            handlers |= Requests(memory, lambda: self._link).handlers()
+            requests = Requests(memory, lambda: self._link).handlers()
+            handlers |= {topic: self._if_ours(answer) for topic, answer in requests.items()}
         self._inbound = Inbound(handlers, int(settings.max_payload_kb * 1000))
         self._link: Link = Link(settings, [*handlers, STATUS], self._receive)
         self._attention = Attention(memory, self._link)
@@ -53,8 +54,7 @@ class Bridge:
         self._newest = Newest[tuple[Frame, Sighting]](_FRESH)
         self._cropped: dict[str, float] = {}
         self._status = 0, 0.0
-        self._others: dict[str, float] = {}
-        """Until when each other flashbulb on our prefix counts as being there."""
+        self._others = Others()
 
     def __enter__(self) -> Self:
         self._unsubscribe = self._memory.subscribe(self._announcements.hear)
@@ -89,29 +89,27 @@ class Bridge:
             self._inbound.receive(topic, message)
             return
         status = as_record(bytes(message.payload[:10_000]), None) or {}
-        other, now = str(status.get("client_id", self._link.id)), time.monotonic()
-        if other == self._link.id:
-            return
-        if not message.retain and self._others.get(other, 0) < now:
+        if status.get("client_id", self._link.id) != self._link.id and self._others.hear(
+            status, retained=message.retain
+        ):
             self._status = 0, 0.0  # it hears of us at the next tick
-        # One that was retained may be of an earlier run. A live one answers ours at once.
-        until = now + (_FRESH if message.retain else _GONE_AFTER)
-        others = {name: end for name, end in self._others.items() if end > now}
-        self._others = others | {other: until if status.get("online") else 0}
 
     def _if_ours(self, handler: Handler, *, named_is_enough: bool = True) -> Handler:
-        """With two robots on one prefix, each would file the message under whoever it sees."""
+        """With two robots on one prefix, each would take the message to be of whoever it sees."""
 
         def handle(payload: bytes, arrival: datetime) -> None:
-            message = as_object(payload)
-            if (robot := message.get("robot")) not in (None, self._memory.config.robot_name):
+            message, own = as_object(payload), self._memory.config.robot_name
+            if (robot := message.get("robot")) not in (None, own):
                 return
-            shared = any(end > time.monotonic() for end in self._others.values())
-            if shared and robot is None and not (named_is_enough and person_in(message)):
-                raise InputError(
-                    f"Another flashbulb is using the topics under {self._settings.prefix}/, so it "
-                    "may be for either. Give each robot its own mqtt.prefix, or name the robot."
-                )
+            if (others := self._others.names()) and (robot is None or own in others):
+                person = person_in(message) if named_is_enough else None
+                # Someone whom only the other knows may have withdrawn there.
+                if person is None or not self._memory.store.profile(person):
+                    raise InputError(
+                        f"Another flashbulb is using the topics under {self._settings.prefix}/, "
+                        "so it may be for either. Give each robot its own mqtt.prefix, or its own "
+                        "name in the setting `robot` and in each message."
+                    )
             handler(payload, arrival)
 
         return handle

@@ -134,9 +134,8 @@ class Link:
             self._client = None
         if client.is_connected():
             with suppress(RuntimeError, ValueError):
-                client.publish(self._full(STATUS), self._offline, 1, retain=True).wait_for_publish(
-                    1
-                )
+                leaving = json.dumps({"online": False, "client_id": self.id, "left": True})
+                client.publish(self._full(STATUS), leaving, 1, retain=True).wait_for_publish(1)
         elif not self._stopped.is_set():
             log.warning("The broker at %s is gone. It is being tried again.", host)
         _close(client)
