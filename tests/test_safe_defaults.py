@@ -1,9 +1,11 @@
 """Nothing is shown, erased or delivered by mistake."""
 
 import os
+import socket
 import ssl
 import subprocess
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from http.server import ThreadingHTTPServer
 
@@ -88,7 +90,7 @@ def test_a_moved_scene_takes_its_decisions_along(open_memory, store):
     assert at(0) not in [decision.at for decision in memory.decisions("ada")]
 
 
-def test_a_withdrawal_holds_on_a_full_disk(open_memory, monkeypatch):
+def test_a_withdrawal_holds_where_only_empty_files_can_be_made(open_memory, monkeypatch):
     memory = open_memory()
     memory.keep("ada", utterance="I like zanzibar.")
     put_blob = memory.store.put_blob
@@ -119,13 +121,24 @@ def test_a_clock_at_1970_loses_nothing_until_the_limit_has_passed(open_memory):
         "Thu Apr 03 2025 14:00:00 GMT+0200 (Central European Summer Time)",
         "April 3, 2025 7:00 AM GMT-5",
         "2025-04-03 17:30 UTC +5:30",
+        "03-APR-2025  14:00  UTC  +2",
     ],
 )
 def test_an_offset_after_a_zones_name_keeps_its_sign(text):
     assert parse_time(text, UTC) == parse_end(text, UTC) == datetime(2025, 4, 3, 12, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("text", ["2025-04-03 14:00 CET+1", "2025-04-03 UTC+2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-04-03 14:00 CET+1",
+        "Thu Apr 3 14:00:00 CET+1 2025",
+        "3 April 2025 2 pm CET+1",
+        "2025-04-03 UTC+2",
+        "2025-04-03+02:00",
+        "2025-04-03-05:00",
+    ],
+)
 def test_an_offset_in_doubt_is_refused(text):
     with pytest.raises(InputError, match="Write it like"):
         parse_time(text, UTC)
@@ -153,12 +166,43 @@ async def test_openais_settings_go_to_no_other_endpoint(monkeypatch):
     assert server.requests and "hunter2" not in str(server.requests)
 
 
-def test_a_camera_is_verified_before_it_gets_its_password(tmp_path):
-    key, certificate, asked = tmp_path / "key.pem", tmp_path / "camera.pem", []
+@pytest.fixture(scope="module")
+def own_certificate(tmp_path_factory):
+    """For the name `cam`: its file, and a server's context."""
+    folder = tmp_path_factory.mktemp("camera")
+    key, certificate = folder / "key.pem", folder / "camera.pem"
     make = "req -x509 -newkey rsa:2048 -nodes -subj /CN=cam -addext subjectAltName=DNS:cam"
     command = [installed("openssl"), *make.split(), "-keyout", key, "-out", certificate]
     subprocess.run(command, check=True, capture_output=True)
     (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    return str(certificate), tls
+
+
+@pytest.mark.parametrize(
+    ("scheme", "name", "trusted"),
+    [("rtsps", None, False), ("rtsps", "another", False), ("RTSPS", "cam", True)],
+)
+def test_an_rtsps_camera_is_verified_too(own_certificate, scheme, name, trusted):
+    (certificate, tls), heard = own_certificate, []
+
+    def ask_for_a_password():
+        with suppress(OSError), tls.wrap_socket(server.accept()[0], server_side=True) as client:
+            while request := client.recv(4096):
+                heard.append(request)
+                head = f'CSeq: {len(heard)}\r\nWWW-Authenticate: Basic realm="cam"'
+                client.sendall(f"RTSP/1.0 401 Unauthorized\r\n{head}\r\n\r\n".encode())
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=ask_for_a_password, daemon=True).start()
+        camera = {"ca_file": certificate, "certificate_name": name} if name else {}
+        url = f"{scheme}://user:hunter2@127.0.0.1:{server.getsockname()[1]}/video"
+        with pytest.raises(InputError, match="the password" if trusted else "certificate_name"):
+            next(open_feed(url, configured(camera=camera)).connect())
+    assert b"Authorization: Basic" in heard[-1] if trusted else heard == []
+
+
+def test_a_camera_is_verified_before_it_gets_its_password(own_certificate):
+    (certificate, tls), asked = own_certificate, []
 
     class Counted(_Mjpeg):
         def do_GET(self):
@@ -175,11 +219,11 @@ def test_a_camera_is_verified_before_it_gets_its_password(tmp_path):
             return next(open_feed(url, configured(camera=camera)).connect())()
 
         try:
-            for trusted in {}, {"ca_file": str(certificate), "certificate_name": "another"}:
+            for trusted in {}, {"ca_file": certificate, "certificate_name": "another"}:
                 with pytest.raises(InputError, match=r"camera\.ca_file"):
                     first_frame(**trusted)
             assert asked == []
-            assert first_frame(ca_file=str(certificate), certificate_name="cam").shape[0] == 96
+            assert first_frame(ca_file=certificate, certificate_name="cam").shape[0] == 96
         finally:
             server.ended.set()
             server.shutdown()

@@ -15,9 +15,11 @@ from flashbulb.limits import TIME_CHARACTERS, check_length
 TimeParser = Callable[[str, tzinfo], datetime]
 # After a zone's name, the parser would read the sign as POSIX does, which is the other way round.
 _NAMED_OFFSET = re.compile(
-    r"(?i)(?<![a-z])(?:UTC?|GMT|Z) ?([-+\u2212]) ?(\d\d?)(?::?(\d\d))?\b(?: \(.*\))?"
+    r"(?i)(?<![a-z])(?:UTC?|GMT|Z) ?([-+\u2212]) ?(\d\d?)(?::?([0-5]\d))?(?!:)\b(?: \(.*\))?"
 )
-_OTHER_OFFSET = re.compile(r"(?<![A-Za-z])(?![AP]M)[A-Z]{3,5}[-+]\d\d?(?::?\d\d)?$")
+_OTHER_OFFSET = re.compile(r"(?<![A-Za-z-])(?![AP]M)[A-Z]{1,5}[-+]\d\d?(?::?\d\d)?(?![-\d])")
+# Either parser would take the offset for the time of day.
+_DATE_AND_OFFSET = re.compile(r"\d{4}-?\d\d-?\d\d(?: ?\+\d\d(?::?\d\d)?|-\d\d:\d\d)")
 _EXAMPLE = "2025-04-03T14:30:00"
 
 
@@ -34,11 +36,14 @@ def to_utc(at: datetime | None, zone: tzinfo) -> datetime:
 
 def parse_time(text: str, zone: tzinfo) -> datetime:
     """An ISO time, or another spelling of a full date that can be read in only one way."""
-    text = text.strip()
-    check_length("The time", text, TIME_CHARACTERS)
+    check_length("The time", text.strip(), TIME_CHARACTERS)
+    if _DATE_AND_OFFSET.fullmatch(text := " ".join(text.split())):
+        raise InputError(f"{text!r} has a zone and no time of day. Write it like {_EXAMPLE}+02:00.")
     with suppress(ValueError):
         return to_utc(datetime.fromisoformat(text), zone)
-    if _OTHER_OFFSET.search(plain := _with_plain_offset(text)) and ":" in text:
+    if _OTHER_OFFSET.search(plain := _with_plain_offset(text)) and re.search(
+        r"(?i):|\d ?[ap]m", text
+    ):
         raise InputError(f"The zone of {text!r} is in doubt. Write it like {_EXAMPLE}+02:00.")
     day_first = not text[:4].isdigit()  # nobody writes year, day, month
     try:
@@ -102,7 +107,7 @@ def seconds_of(entry: Mapping[str, Any]) -> float:
 def parse_end(text: str, zone: tzinfo) -> datetime:
     """The end of a range. A date with no time of day includes that day."""
     at = parse_time(text, zone)
-    if _has_an_hour(_with_plain_offset(text.strip())):
+    if _has_an_hour(_with_plain_offset(" ".join(text.split()))):
         return at
     return to_utc(datetime.combine(at.astimezone(zone), time.max), zone)
 

@@ -63,7 +63,8 @@ def open_feed(source: str, config: Config, *, loop: bool = False, fps: float | N
     host = re.split(r"[/?#]", rest.rpartition("@")[2])[0] if rest.count("@") < 2 else "..."
     in_path = "@" in rest and bool(re.search(r"[/?#]", rest.partition("@")[0]))
     name = f"The stream at {scheme}://{'...' if in_path else host}"
-    return Feed(name, partial(_stream, source, name, max_side, _trust(source, config.camera)))
+    url = f"{scheme.casefold()}://{rest}"
+    return Feed(name, partial(_stream, url, name, max_side, _trust(url, config.camera)))
 
 
 def _trust(url: str, camera: Camera) -> dict[str, str]:
@@ -79,7 +80,7 @@ def _trust(url: str, camera: Camera) -> dict[str, str]:
     options = {"tls_verify": "1", "ca_file": str(authorities)}
     if camera.certificate_name:
         options["verifyhost"] = camera.certificate_name
-    if url.casefold().startswith("https:") and "@" in url:
+    if url.startswith("https:") and "@" in url:
         # It would send the password for a playlist's parts, whose servers it never checks.
         options["format_whitelist"] = _NO_PLAYLISTS
     return options
@@ -128,11 +129,14 @@ def _stream(url: str, name: str, max_side: int, trust: dict[str, str]) -> Iterat
                 yield from (partial(upright, frame, shape, max_side) for frame in frames)
     except av.ExitError:
         cause = "it has stalled"
+    except av.HTTPUnauthorizedError:
+        raise InputError(f"{name} refuses us. Check the user and the password.") from None
     except (av.FFmpegError, OSError) as error:
         cause = error.strerror or "it failed"  # the error itself quotes the whole address
     fix = "Check its address and the network."
-    if url.casefold().startswith(("https:", "rtsps:")):
-        fix += " If it has a certificate of its own, name that in camera.ca_file."
+    if url.startswith(("https:", "rtsps:")):
+        fix += " If it has a certificate of its own, name that in camera.ca_file,"
+        fix += " and the name in it in camera.certificate_name if that is not its host."
         fix += " A playlist takes no password." if "format_whitelist" in trust else ""
     raise InputError(f"{name} gives no picture ({cause}). {fix}")
 
