@@ -78,6 +78,43 @@ def test_watching_again_does_not_bring_an_erased_scene_back(open_memory, store):
     assert watch(open_memory()) == [] and traces(store, "zanzibar") == []
 
 
+@pytest.mark.parametrize("then", ["scene", "person", "withdrawal"])
+def test_an_export_from_before_a_merge_brings_nothing_back(memory, store, tmp_path, then):
+    scene = memory.keep("guest", utterance="zanzibar", at=at(0))
+    meet(meet(memory), "visitor").export_archive(tmp_path / "old.zip")
+    memory.merge("guest", "visitor")
+    memory.merge("visitor", "ada")
+    if then == "withdrawal":
+        memory.set_consent("ada", "withdrawn")
+    else:
+        memory.forget_scenes("ada", [scene.id]) if then == "scene" else memory.forget_person("ada")
+    for _ in range(2):
+        assert memory.import_archive(tmp_path / "old.zip").left_out
+        assert memory.scenes("guest") == []
+    assert then == "withdrawal" or traces(store, "zanzibar") == []
+
+
+def test_erasing_a_day_of_an_unset_clock_spares_the_next_boot(open_memory):
+    def hear(words, minute):
+        then = datetime(1970, 1, 1, 0, minute, tzinfo=UTC)
+        return open_memory().hear(f"Remember this: {words}.", person="ada", at=then)
+
+    hear("zanzibar", 5)
+    open_memory().forget_scenes("ada", until=datetime(1970, 1, 2, tzinfo=UTC))
+    assert hear("alpacas", 7).kept and not hear("zanzibar", 5).kept
+
+
+def test_recall_after_hear_leaves_that_turn_out(open_memory):
+    memory, words = open_memory("companion"), "My puppy Rex chewed the sofa."
+    earlier = memory.hear("I adopted a puppy called Rex.", person="ada", at=at(-9000)).scene
+    this = memory.hear(words, person="ada", at=at(0)).scene
+
+    def best(second):
+        return memory.recall("ada", words, limit=1, now=at(second), min_confidence=0)[0].scene
+
+    assert (best(1), best(9000)) == (earlier, this)
+
+
 def test_a_moved_scene_takes_its_decisions_along(open_memory, store):
     memory = meet(meet(open_memory()), "bo")
     scene = memory.feel("gloating", 1, utterance="Remember this!", person="ada", at=at(0)).scene

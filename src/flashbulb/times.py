@@ -20,6 +20,8 @@ _NAMED_OFFSET = re.compile(
 _OTHER_OFFSET = re.compile(r"(?<![A-Za-z-])(?![AP]M)[A-Z]{1,5}[-+]\d\d?(?::?\d\d)?(?![-\d])")
 # Either parser would take the offset for the time of day.
 _DATE_AND_OFFSET = re.compile(r"\d{4}-?\d\d-?\d\d(?: ?\+\d\d(?::?\d\d)?|-\d\d:\d\d)")
+CLOCKS_SET_FROM = datetime(2002, 1, 1, tzinfo=UTC)
+"""A clock with no battery starts at 1970, 1980 or 2000, and does so again at each boot."""
 _EXAMPLE = "2025-04-03T14:30:00"
 
 

@@ -49,6 +49,11 @@ class RecentTurns:
         with self._lock:
             return [said for said in self._turns.get(turn.person or "", ()) if _is_near(said, turn)]
 
+    def scene_of(self, turn: Moment) -> str | None:
+        """The id of its scene, if these are the last words that were heard and were kept."""
+        spoken = [said for said in self.near(turn) if said.turn.words]
+        return spoken[-1].scene_id if spoken and spoken[-1].turn.words == turn.words else None
+
     def drop(self, person: str) -> None:
         with self._lock:
             self._turns.pop(person, None)

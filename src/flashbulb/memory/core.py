@@ -293,7 +293,12 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         hits = []
         if self._rules.enabled and not self._parts.permissions.recall_bar(person):
             home = household_of(self._parts, person)
-            hits = self._parts.search.ask(person, asked, now, filters, limit, min_confidence, home)
+            # This very turn may be stored already, and is no memory.
+            words = asked if isinstance(asked, str) else None
+            own = self._parts.places.turns.scene_of(Moment(person, now, words=words))
+            most = limit + bool(own)
+            hits = self._parts.search.ask(person, asked, now, filters, most, min_confidence, home)
+            hits = [hit for hit in hits if hit.scene.id != own][:limit]
         self._parts.recalls.add(person, asked, now, [(h.scene, h.confidence) for h in hits])
         return hits
 

@@ -13,8 +13,10 @@ from itertools import filterfalse
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, InputError, StoreError
+from flashbulb.ids import person_id
 from flashbulb.privacy.conversations import Traces, scrub
 from flashbulb.privacy.extent import Extent, Span, Spans
+from flashbulb.privacy.former_ids import former_ids
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
 from flashbulb.records import Receipt, Scene, Visit
@@ -39,6 +41,7 @@ from flashbulb.store.lookup import crops_of, no_such_scene, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.visits import as_entry, outside, visits_in
+from flashbulb.times import CLOCKS_SET_FROM
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +78,7 @@ class Eraser:
             require(store, person)
         if dry_run:
             return self._receipt(person, None)
+        self._bury_former_ids(person)
         with store.lock(person, even_if_erased=True):
             receipt = Receipt(person, datetime.now(UTC), whole_person=True, unreached=_UNREACHED)
             with suppress(StoreError):  # what cannot be counted is erased all the same
@@ -156,6 +160,16 @@ class Eraser:
         except StoreError as error:
             log.warning("An erasure that was cut short is still unfinished. %s", error)
 
+    def _bury_former_ids(self, person: str) -> None:
+        """Those that nobody has taken since."""
+        store = self._store
+        with suppress(StoreError, InputError):  # a damaged note must not stop the erasure
+            for former in map(person_id, former_ids(store, person)):
+                with store.lock(former, even_if_erased=True):
+                    if not store.has(former):
+                        store.bury(former)
+                        store.purge(former)
+
     def _purge(self, person: str) -> list[str]:
         unreached = []
         try:
@@ -200,6 +214,8 @@ class Eraser:
         for start, end in extent.spans.all:
             start = min(taken, default=math.inf) if start < _OPEN_START else start
             end = max(taken, default=-math.inf) if end > _OPEN_END else end
+            if start < end:  # an unset clock passes through the same range at every boot
+                start = max(start, CLOCKS_SET_FROM.timestamp())
             # What is still to come was not erased, unless a scene was dated so.
             spans += [(start, min(end, max(now, start)))] if start <= end else []
         return [*spans, *((at, at) for at in taken)]

@@ -34,12 +34,10 @@ from flashbulb.store.lookup import no_such_scene, pinned, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
 from flashbulb.text import counted, words
-from flashbulb.times import time_of
+from flashbulb.times import CLOCKS_SET_FROM, time_of
 
 log = logging.getLogger(__name__)
 
-# A clock with no battery starts at 1970, 1980 or 2000, and such a time tells no age.
-_CLOCKS_SET_FROM = datetime(2002, 1, 1, tzinfo=UTC)
 _EVERY = 3600.0  # seconds between two rounds of everyone
 _NEIGHBOURS = 100  # on either side in time, among which a scene's likeness is looked for
 _UNLIKE = 0.85  # the cosine below which two pictures have nothing in common
@@ -136,7 +134,7 @@ class Retention:
 
     def _oldest_kept(self, now: datetime) -> datetime | None:
         days = self._limits.max_age_days
-        return None if days is None or now < _CLOCKS_SET_FROM else now - timedelta(days=days)
+        return None if days is None or now < CLOCKS_SET_FROM else now - timedelta(days=days)
 
     def _due(self, person: str, now: datetime) -> list[Dropped]:
         scenes, pins = self._scenes.all(person), pinned(self._store, person)
@@ -182,9 +180,9 @@ class Retention:
     def _notice(self, person: str, now: datetime, oldest: datetime) -> bool:
         """Gives whether all else that is dated so, such as the logs, is old by now."""
         held, stamp = self._noticed(person), now.timestamp()
-        undated = [s.id for s in self._scenes.all(person) if s.at < _CLOCKS_SET_FROM]
+        undated = [s.id for s in self._scenes.all(person) if s.at < CLOCKS_SET_FROM]
         logs = (self._store.log(person, name) for name in self._logs)
-        if undated or any((time_of(e) or now) < _CLOCKS_SET_FROM for log in logs for e in log):
+        if undated or any((time_of(e) or now) < CLOCKS_SET_FROM for log in logs for e in log):
             undated.append("")
         expired = _is_old(datetime.fromtimestamp(0, UTC), held.get(""), oldest)
         noticed = {name: held.get(name, stamp) for name in undated if name or not expired}
@@ -193,7 +191,7 @@ class Retention:
         return expired
 
     def _trim(self, person: str, oldest: datetime, pins: set[str], undated_too: bool) -> None:
-        start = -EVER if undated_too else _CLOCKS_SET_FROM.timestamp()
+        start = -EVER if undated_too else CLOCKS_SET_FROM.timestamp()
         old = Spans([(start, oldest.timestamp() - 0.001)])
 
         def is_old(entry: Record) -> bool:
@@ -213,7 +211,7 @@ class Retention:
 
 
 def _is_old(at: datetime, noticed: object, oldest: datetime) -> bool:
-    if at >= _CLOCKS_SET_FROM:
+    if at >= CLOCKS_SET_FROM:
         return at < oldest
     return isinstance(noticed, float) and noticed < oldest.timestamp()
 

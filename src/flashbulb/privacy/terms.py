@@ -15,6 +15,7 @@ from flashbulb.config import POLICIES
 from flashbulb.errors import InputError, StoreAwayError, StoreError
 from flashbulb.privacy.erased import EVER, Erased
 from flashbulb.privacy.extent import AROUND, Span, Spans
+from flashbulb.privacy.former_ids import note_merge
 from flashbulb.privacy.gaps import Gaps
 from flashbulb.records import Consent, Terms
 from flashbulb.store.base import CONSENT_LOG, PAUSED, REFUSALS, TERMS, Store
@@ -130,6 +131,7 @@ class TermsRecord:
             with self._store.lock(into):
                 (erased := Erased.of(self._store, into)).add(gone)
                 erased.save(self._store, into)
+        note_merge(self._store, person, into)
         self.gaps.merged(person, into)
 
     def adopt(self, person: str, other: bytes | None, *, newer: bool) -> None:

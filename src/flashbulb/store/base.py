@@ -38,6 +38,7 @@ GAPS = "gaps.json"
 ERASED = "erased.json"
 OFF_RECORD = "off-record.json"
 UNDATED = "undated.json"
+FORMER_IDS = "former-ids.json"
 REFUSALS = "refusals"
 """A folder of empty blobs that stand in for a change of consent which a full disk cannot take."""
 DERIVED = INDEX, UNDER_WAY, GAPS, OFF_RECORD, REFUSALS

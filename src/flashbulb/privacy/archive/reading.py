@@ -16,6 +16,7 @@ from flashbulb.privacy.archive.layout import PEOPLE, folder_of, scene_stem
 from flashbulb.privacy.conversations import Traces, scrubbed_blob
 from flashbulb.privacy.erased import EVER, Erased
 from flashbulb.privacy.extent import Extent
+from flashbulb.privacy.former_ids import former_ids
 from flashbulb.privacy.modes import MODES, modes_of
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
@@ -72,9 +73,10 @@ class Importer:
                     folder, _, file = rest.partition("/")
                     people[person_id(person_of(folder))].append(file)
             self._protections(contents.manifest, people)
+            heirs = {old: p for p in self._store.people() for old in former_ids(self._store, p)}
             for person, names in people.items():
                 try:
-                    self._person(contents, person, names)
+                    self._person(contents, person, names, heirs.get(person))
                 except ErasedError:
                     self._done.left_out.append(f"{person}: they were erased from this store")
                 except InputError as error:
@@ -110,12 +112,15 @@ class Importer:
         if new := sorted(names - {*store.tombstones()}):
             store.add_tombstones(new)
 
-    def _person(self, contents: Contents, person: str, names: list[str]) -> None:
+    def _person(self, contents: Contents, person: str, names: list[str], heir: str | None) -> None:
+        """`heir` is the id that this one was merged into here."""
         store, top = self._store, folder_of(person)
         self._permissions.space.check()
         with store.lock(person):
             terms = contents.read(f"{top}/{layout.FILES}/{TERMS}")
-            self._permissions.check_import(person, terms)
+            self._permissions.check_import(
+                heir if heir and not store.has(person) else person, terms
+            )
             profile = as_record(contents.read(f"{top}/{layout.PROFILE}")) or {}
             held = {
                 k: v for k, v in store.profile(person).items() if (k, v) != ("user_name", person)
@@ -131,6 +136,8 @@ class Importer:
         self._erased, self._stay_out = Erased.of(store, person), []
         if self._erased.anew not in (None, arriving.anew):  # it is from before they were erased
             self._erased.add([(-EVER, self._erased.anew or 0)])
+        if heir:
+            self._erased.add(Erased.of(store, heir).gone.all)
         # The scenes first, since what is left out of them decides what else is.
         for name in sorted(names, key=lambda n: not n.startswith((layout.SCENES, layout.WORDS))):
             kind, _, rest = name.partition("/")
