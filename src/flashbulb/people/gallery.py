@@ -86,9 +86,8 @@ class Gallery:
         return self._permissions.refusal(Terms()) is None
 
     def withdrawn(self) -> list[str]:
-        """Of those who are enrolled. It loads no model."""
-        enrolled = (who for who, files in self._store.face_files().items() if crops_among(files))
-        return sorted(filter(self._permissions.hides, enrolled))
+        """Enrolled or not, since either may come into view. It loads no model."""
+        return sorted(filter(self._permissions.hides, self._store.face_files()))
 
     def refresh(self) -> None:
         """Notice faces that were enrolled, moved or removed, here or by another process."""
