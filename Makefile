@@ -33,6 +33,7 @@ eval: .venv-test/ready .venv-peers/ready
 	.venv-test/$(BIN)/python benchmarks/companion_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-peers/$(BIN)/python benchmarks/recall_quality.py "$(FLASHBULB_DATA)" $(ARGS)
 	.venv-test/$(BIN)/python benchmarks/talk_quality.py "$(FLASHBULB_DATA)"
+	.venv-test/$(BIN)/python benchmarks/thing_quality.py "$(FLASHBULB_DATA)"
 	$(if $(filter --check,$(ARGS)),,.venv-peers/$(BIN)/python benchmarks/peers.py "$(FLASHBULB_DATA)")
 	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/tracking_quality.py "$(FLASHBULB_DATA)"

@@ -57,6 +57,8 @@ class Case:
     right: np.ndarray = field(repr=False)
     reread: Callable[[np.ndarray], np.ndarray] = field(repr=False)
     """The reranker's score for some of its rows."""
+    read: Callable[[np.ndarray], np.ndarray] = field(repr=False)
+    """Likewise the reader's."""
     importance: float = 1.0
     answerable: bool = False
     """Whether every question of its set has an answer, so that it tells nothing of silence."""
@@ -94,6 +96,9 @@ def open_memory(store: Path, cache: dict[str, Any] | None) -> SelectiveMemory:
             (models.sentence_encoder, "encode"),
             (models.reranker, "adapted"),
             (models.reranker, "relevance"),
+            (models.reader, "answers"),
+            (models.detector, "embed_name"),
+            (memory._parts.search.region_maker, "_packed"),
         ):
             setattr(model, method, _cached(cache, getattr(model, method)))
     return memory
@@ -111,6 +116,8 @@ def _cached(cache: dict[str, Any], function: Callable[..., Any]) -> Callable[...
 
 
 def _content(argument: object) -> bytes:
+    if isinstance(argument, bytes):
+        return argument
     if isinstance(argument, Path):  # an adapter, which may have been trained again
         return f"{argument.name} {argument.stat().st_size}".encode()
     return argument.tobytes() if isinstance(argument, np.ndarray) else ascii(argument).encode()
@@ -256,7 +263,10 @@ def case_of(
         scores = search.matcher.reread(index, query, evidence, rows).relevance
         return np.full((len(rows), 2), np.nan) if scores is None else scores[rows]
 
-    return Case(variant, asked.kind, evidence, right, reread)
+    def read(rows: np.ndarray) -> np.ndarray:
+        return search.matcher.read(index, query, rows)[rows]
+
+    return Case(variant, asked.kind, evidence, right, reread, read)
 
 
 def _smaller(case: Case, size: int | None, chance: random.Random, lacking: str) -> Case:
@@ -265,14 +275,19 @@ def _smaller(case: Case, size: int | None, chance: random.Random, lacking: str) 
     if size:
         chance.shuffle(rows)
         rows = (np.flatnonzero(right).tolist()[:1] + [row for row in rows if not right[row]])[:size]
+    case = only(case, np.array(rows))
+    absent = {lacking: np.full(len(rows), np.nan, np.float32)} if lacking else {}
+    importance = 2 if case.variant == "as given" else 0.3
+    return replace(case, evidence=replace(case.evidence, **absent), importance=importance)
+
+
+def only(case: Case, rows: np.ndarray) -> Case:
     own = {k: v[rows] for k, v in vars(case.evidence).items() if isinstance(v, np.ndarray)}
     own["signs"] = {name: sign[rows] for name, sign in case.evidence.signs.items()}
-    if lacking:
-        own[lacking] = np.full(len(rows), np.nan, np.float32)
     return replace(
         case,
         evidence=replace(case.evidence, **own),
-        right=right[rows],
-        reread=lambda some: case.reread(np.array(rows)[some]),
-        importance=2 if case.variant == "as given" else 0.3,
+        right=case.right[rows],
+        reread=lambda some: case.reread(rows[some]),
+        read=lambda some: case.read(rows[some]),
     )

@@ -4,7 +4,8 @@
 
 A question's answer is one of its scenes, in proportion to their odds, or nothing, with odds of 1.
 The weights make the true answers as likely as possible under that rule. They are fitted on three of
-the five conversations and people of the data, and on `histories/fit-*`. The rest is for reporting.
+the five conversations and people of the data, on half of its cluttered pictures, and on
+`histories/fit-*`. The rest is for reporting.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import recall_cases
 import talks
+import thing_cases
 from recall_cases import Asked, Case, case_of, keep, open_cache, open_memory, read_histories
 from scipy.optimize import minimize
 
@@ -27,7 +29,7 @@ from flashbulb.recall.question import understand
 
 _PENALTY = 0.5
 # Evidence for a scene can never count against it, whatever the data happens to say.
-_FOR = ("cosine", "contrast", "caption", "words", "relevance", "tells", "dated")
+_FOR = ("cosine", "contrast", "caption", "words", "relevance", "logit", "lead", "tells", "dated")
 _AGAINST = ("name_unknown", "untimely", "away", "other_speaker")
 
 
@@ -36,6 +38,7 @@ def every_case(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
         photos = data / "recall/photos"
         ids = keep(memory, history["person"], history["scenes"], lambda s, p=photos: p / s["photo"])
         yield from recall_cases.cases(memory, data, number, ids)
+    yield from thing_cases.cases(memory, data)
     for talk in (talk for talk in talks.lives() if talk.fitted):
         names = talk.keep(memory)
         for q in talk.questions:
@@ -62,6 +65,8 @@ def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
     plain = _fit_channels(cases, {})
     cases = [reread(case, plain) for case in cases]
     weights = plain | _fit_channels(cases, plain)
+    cases = [read(case, weights) for case in cases]
+    weights["reader"] = _fit_reader(cases, weights)
     weights["confidence"] = _fit_confidence([c for c in cases if not c.answerable], weights)
     return {part: {name: round(w, 3) for name, w in own.items()} for part, own in weights.items()}
 
@@ -71,6 +76,14 @@ def reread(case: Case, weights: ranking.Weights) -> Case:
     relevance = np.full((len(case.right), 2), np.nan, np.float32)
     relevance[rows] = case.reread(rows)
     return replace(case, evidence=replace(case.evidence, relevance=relevance))
+
+
+def read(case: Case, weights: ranking.Weights) -> Case:
+    """After `reread`."""
+    rows = ranking.worth_reading(ranking.odds(case.evidence, weights)["reranked"], 1)
+    answers = np.full(len(case.right), np.nan, np.float32)
+    answers[rows] = case.read(rows)
+    return replace(case, evidence=replace(case.evidence, answers=answers))
 
 
 def total_odds(case: Case, weights: ranking.Weights) -> np.ndarray:
@@ -122,6 +135,28 @@ def _fit_channels(cases: Sequence[Case], fixed: ranking.Weights) -> dict[str, di
     for (channel, name), value in zip(names, best / scale, strict=True):
         weights.setdefault(channel, {})[name] = float(value)
     return weights
+
+
+def _fit_reader(cases: Sequence[Case], weights: ranking.Weights) -> dict[str, float]:
+    """It changes the odds of the turns that it read, while all else stays."""
+    parts = []
+    for case in (case for case in cases if not np.isnan(case.evidence.answers).all()):
+        answers, right = case.evidence.answers, case.right
+        channels = ranking.odds(replace(case.evidence, answers=None), weights)
+        own, was_read = channels["reranked"], ~np.isnan(answers)
+        rest = np.sum(list(channels.values()), axis=0, dtype=float) - own * was_read
+        values = np.stack([np.ones(was_read.sum()), np.log(own[was_read]), answers[was_read]], 1)
+        fixed = rest.sum() + (not case.answerable), rest @ right + (not right.any())
+        parts.append((values, right[was_read], *fixed, case.importance))
+
+    def loss(w: np.ndarray) -> float:
+        cost = 0.0
+        for values, right, every, true, importance in parts:
+            odds = np.exp(values @ w)
+            cost -= importance * np.log((true + odds @ right) / (every + odds.sum()) + 0.001)
+        return cost
+
+    return dict(zip(("bias", "odds", "answers"), minimize(loss, [0, 1, 0]).x.tolist(), strict=True))
 
 
 def _fit_confidence(cases: Sequence[Case], weights: ranking.Weights) -> dict[str, float]:

@@ -21,7 +21,7 @@ from statistics import mean
 import numpy as np
 from recall_baselines import best_guesses
 from recall_cases import KINDS, NOW, cases, keep, open_cache, open_memory, questions, read_histories
-from recall_fit import reread, total_odds
+from recall_fit import read, reread, total_odds
 from talks import FITTED
 
 from flashbulb import SelectiveMemory
@@ -82,7 +82,7 @@ def print_variants(memory: SelectiveMemory, data: Path, ids: list[dict[str, str]
     weights, variants = ranking.shipped_weights(), defaultdict(list)
     for number in range(FITTED, len(ids)):
         for case in cases(memory, data, number, ids[number]):
-            name, own = case.variant, reread(case, weights)
+            name, own = case.variant, read(reread(case, weights), weights)
             if name == "as given":
                 name, own = "no reranker", case
             odds = total_odds(own, weights)

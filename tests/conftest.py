@@ -151,7 +151,7 @@ def data():
 @pytest.fixture(scope="session")
 def real_models():
     try:
-        for name in ("siglip", "minilm", "reranker", "smolvlm"):
+        for name in ("siglip", "owlvit", "minilm", "reranker", "reader", "smolvlm"):
             cache.prepare(BUILT_IN[name])
     except ModelUnavailableError as error:
         absent(f"the built-in models ({error})")

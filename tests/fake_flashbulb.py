@@ -11,6 +11,7 @@ FAKES = {
     "SmolVlmCaptioner": FakeCaptioner,
     "MiniLmEncoder": FakeSentenceEncoder,
     "Reranker": lambda: None,
+    "Detector": lambda: None,
     "load_face_model": lambda name: PatchFaces(),
 }
 

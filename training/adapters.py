@@ -148,10 +148,14 @@ class Adapter(nn.Module):
                 )
         self.eval()
 
-    def save(self, file: Path) -> None:
+    def save(self, file: Path, *, halfway: bool = False) -> None:
+        """`halfway` saves the mean of this and what the file holds."""
         weight = self.head.standard.weight / self.head.spread
         arrays = {"head": weight.T, "bias": self.head.standard.bias - weight @ self.head.centre}
         for number, (down, up) in enumerate(zip(self.down, self.up, strict=True)):
             arrays |= {f"down{number}": down, f"up{number}": up * _GAIN}
         halves = {name: array.detach().numpy().astype(np.float16) for name, array in arrays.items()}
+        if halfway:
+            with np.load(file) as before:
+                halves = {name: (array + before[name]) / 2 for name, array in halves.items()}
         np.savez_compressed(file, labels=self.labels, **halves)

@@ -3,7 +3,8 @@
     python training/commands.py [TURNS]
 
 It composes whole turns from the lines in `training/turns/`, and needs PyTorch. In a line,
-`{a|b}` is either of the two, and `<kind>` is any line of that kind.
+`{a|b}` is either of the two, and `<kind>` is any line of that kind. It goes on from the
+adapter's file if there is one. Starting from none, give it 48000 turns first.
 `benchmarks/turn_quality.py` scores the result on other turns.
 """
 
@@ -19,8 +20,9 @@ from torch.nn import functional
 
 from flashbulb.selection.commands import ADAPTER_FILE, COMMANDS
 from flashbulb.selection.reading import ESSENTIAL
+from recall import groups
 
-TURNS = 48_000
+TURNS = 16_000
 # Each label's shapes of turn, and how often each comes. Ordinary talk is joined as commands are,
 # so that neither a turn's length nor an intimate matter gives its label away.
 SHAPES = {
@@ -82,6 +84,7 @@ SHAPES = {
     "resume": {"resume": 0.6, "resume talk": 0.2},
 }
 _PATTERN_WEIGHT = 8  # a line with choices stands for many
+_OF_MEMORY = re.compile(r"(?i)forg[eo]t|remember|remind|record|between|note|in mind|secret|[{<]")
 
 
 class Composer:
@@ -92,11 +95,14 @@ class Composer:
             for line in file.read_text("utf-8").splitlines()[1:]:
                 kind, _, text = line.partition(" ")
                 lines[kind] += [text] * (_PATTERN_WEIGHT if re.search("[{<]", text) else 1)
-        lines["content"] = [line for kind in (*ESSENTIAL, "fact") for line in lines[kind]]
-        lines["matter"] = lines["content"] + lines["secret"] * 15
+        lines["content"] = [line for kind in (*ESSENTIAL, "fact") for line in lines[kind]] * 3
+        # Without rambling talk, any unusual way of speaking passes for a refusal.
+        told = (line for g in groups() for line in (g.told, g.new, g.also) if line)
+        lines["content"] += [line for line in told if not _OF_MEMORY.search(line)]
+        lines["matter"] = lines["content"] + lines["secret"] * 90
         others = "chat", "telling", "inessential", "shown", "unshown"
-        lines["talk"] = [line for kind in ("content", *others) for line in lines[kind]]
-        lines["talk"] += lines["chatter"] * 8
+        lines["talk"] = lines["content"] + [line for kind in others for line in lines[kind]] * 5
+        lines["talk"] += lines["chatter"] * 40
         # After a confidence, a bare "Drop it." may well be a refusal.
         lines["sounding"] = [line for line in lines["lookalike"] if len(line.split()) > 4]
 
@@ -133,8 +139,10 @@ def main(count: int) -> None:
     labels = list(COMMANDS)
     examples = [((text,), labels.index(label)) for text, label in Composer().turns(count)]
     adapter = Adapter(labels, rank=16)
-    adapter.fit(examples, partial(functional.cross_entropy, label_smoothing=0.02))
-    adapter.save(ADAPTER_FILE)
+    if ADAPTER_FILE.exists():
+        adapter.go_on_from(ADAPTER_FILE)
+    adapter.fit(examples, partial(functional.cross_entropy, label_smoothing=0.02), rate=8e-4)
+    adapter.save(ADAPTER_FILE, halfway=ADAPTER_FILE.exists())  # which errs less than either end
 
 
 if __name__ == "__main__":

@@ -68,14 +68,14 @@ def groups() -> list[Group]:
 
 
 @cache
-def small_talk() -> list[str]:
+def turns(kind: str) -> list[str]:
     files = sorted((HERE / "turns").glob("*.txt"))
-    lines = (line for file in files for line in file.read_text("utf-8").splitlines())
-    return [line.removeprefix("chat ") for line in lines if line.startswith("chat ")]
+    lines = (line.partition(" ") for f in files for line in f.read_text("utf-8").splitlines())
+    return [text for own, _, text in lines if own == kind]
 
 
 def chat() -> str:
-    return CHANCE.choice(small_talk())
+    return CHANCE.choice(turns("chat"))
 
 
 @cache
@@ -219,14 +219,17 @@ if __name__ == "__main__":
     parts = sys.argv[1:] or ["answers", "changes", "traits"]
     if "traits" in parts:
         told, new = [g.told for g in every], [n for g in every for n in (g.new, g.outright) if n]
-        idle = small_talk() + [request for g in every for request in g.requests]
+        idle = turns("chat") + [request for g in every for request in g.requests]
         standing = [g.told for g in every if g.requests]
-        passing = small_talk() + [g.also for g in every]
+        passing = turns("chat") + [g.also for g in every]
         np.savez_compressed(
             TRAITS_FILE,
             tells=direction(told + new, idle).astype(np.float16),
             changes=direction(new, told + passing).astype(np.float16),
             stands=direction(standing, passing).astype(np.float16),
+            shows=direction(turns("shown"), turns("unshown") + told[::5] + passing[::5]).astype(
+                np.float16
+            ),
         )
     for name, file, labels, examples in (
         ("answers", ANSWERS_FILE, ["answers", "bears"], answers),

@@ -15,6 +15,8 @@ from flashbulb.errors import InputError
 Pixels = NDArray[np.uint8]
 """A picture as height by width by RGB."""
 Vector = NDArray[np.float32]
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as shares of a picture."""
 Flaw = Literal["dark", "blank", "blurred"]
 
 Standing = Literal["known", "stranger", "disputed", "unread"]
@@ -345,7 +347,14 @@ class Recollection:
     context: tuple[Scene, ...] = ()
     """The scenes just before and after it in the conversation, oldest first."""
     outdated_by: Scene | None = None
-    """The later scene that changed what this one tells."""
+    """The later scene that changed what this one tells. With a `box`, it is the picture in which
+    the thing was seen elsewhere, or seen to be gone."""
+    box: Box | None = None
+    """The part of the picture that matched."""
+    place: str | None = None
+    """Where the picture was taken: its name in the setting `places`, or else the camera's."""
+    beside: str | None = None
+    """What the thing in the box lies on or by, such as "sofa", where that is plain."""
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from flashbulb.demo.recording import PHOTOS, photo_path
-from flashbulb.models import smolvlm
+from flashbulb.models import owlvit, smolvlm
 from flashbulb.models.base import unit
-from flashbulb.models.catalogue import MULTILINGUAL, RERANKER, SIGLIP, SMOLVLM
-from flashbulb.models.minilm import MiniLmEncoder, Reranker
+from flashbulb.models.catalogue import MULTILINGUAL, OWLVIT, READER, RERANKER, SIGLIP, SMOLVLM
+from flashbulb.models.minilm import MiniLmEncoder, Reader, Reranker
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import MAX_TOKENS, PROMPT, SmolVlmCaptioner, _square
 from flashbulb.pictures import read_picture
@@ -74,6 +74,34 @@ def test_the_reranker(transformers):
     )
     theirs = model(**pairs).logits[:, 0].tolist()
     assert Reranker().relevance(question, passages) == pytest.approx(theirs, abs=0.3)
+
+
+def test_the_reader(transformers):
+    model = pinned(transformers.AutoModelForSequenceClassification, READER)
+    question, passages = "Where is my sister?", ["My sister Ana is in Lisbon.", "My sister sings."]
+    pairs = pinned(transformers.AutoTokenizer, READER)(
+        [question] * 2, passages, padding=True, return_tensors="pt"
+    )
+    theirs, ours = model(**pairs).logits[:, 0].tolist(), Reader()
+    assert [ours.answers(question, text) for text in passages] == pytest.approx(theirs, abs=0.6)
+
+
+def test_the_detector(transformers, monkeypatch):
+    monkeypatch.setattr(owlvit, "_MOST_PATCHES", 576)  # theirs takes only the whole square
+    model = pinned(transformers.OwlViTForObjectDetection, OWLVIT).requires_grad_(False)
+    photo, names = Image.open(photo_path("coffee")).resize((768, 768)), ["cup", "Zoë's spoon"]
+    texts = [[f"a photo of a {name}." for name in names]]
+    processor = pinned(transformers.OwlViTProcessor, OWLVIT)
+    theirs, ours = (
+        model(**processor(text=texts, images=photo, return_tensors="pt")),
+        owlvit.Detector(),
+    )
+    found = ours.regions(np.asarray(photo))
+    logits = found.logits(np.array([ours.embed_name(name) for name in names]))
+    assert logits.max(axis=0) == pytest.approx(theirs.logits[0].max(0).values.numpy(), abs=0.4)
+    x, y, width, height = theirs.pred_boxes[0, cup := logits[:, 0].argmax()].tolist()
+    box = x - width / 2, y - height / 2, width, height
+    assert found.boxes[cup] == pytest.approx(box, abs=0.02)
 
 
 def test_the_multilingual_model(transformers):

@@ -10,6 +10,7 @@ PLAIN = {
     "Please don't save this, but I am in debt.": Command("off_record"),
     "I am in debt. Forget what I just said.": Command("off_record"),
     "Tom is an idiot. Forget what I just said.": Command("off_record"),
+    "He hit me. Forget that.": Command("off_record"),
     "I stole it. Forget I said that.": Command("off_record"),
     "Don't remember this.": Command("off_record", "next"),
     "Stop recording.": Command("off_record", "rest"),

@@ -1,4 +1,4 @@
-"""Captions and vectors that scenes still lack, made in the background, newest first.
+"""Captions, vectors and regions that scenes still lack, made in the background, newest first.
 
 The store is the record of what is missing, so nothing here has to survive a restart.
 """
@@ -18,6 +18,7 @@ from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.privacy.permissions import Permissions
+from flashbulb.recall.region_maker import WAITED_FOR, RegionMaker
 from flashbulb.records import Event, Pixels, Scene, Vector
 from flashbulb.store.base import WRITER, Record, Store
 from flashbulb.store.scenes import SceneReader
@@ -38,6 +39,7 @@ class Backlog:
     store: Store
     scenes: SceneReader
     models: Models
+    regions: RegionMaker
     events: Events
     permissions: Permissions
 
@@ -49,6 +51,10 @@ class Backlog:
         self._worker: threading.Thread | None = None
         self.resumed = self._swept = False
         self._done = 0
+        # Whose regions are to be looked over, and those of an old store that nothing waits for.
+        self._unchecked: set[str] = set()
+        self._old: dict[str, list[Scene]] = {}
+        self.regions.fell_behind = self._check
 
     def __len__(self) -> int:
         return len(self._queued)
@@ -60,12 +66,11 @@ class Backlog:
                 self.resumed = True
                 self._wake()
 
-    def add(self, scene: Scene) -> None:
+    def add(self, scene: Scene, *, new: bool = True) -> None:
         key = scene.person, scene.id
         with self._changed:
-            if key not in self._queued and (
-                self._lacks_vector(scene) or self._lacks_caption(scene)
-            ):
+            lacks = self._lacks_vector(scene) or self._lacks_caption(scene)
+            if key not in self._queued and (lacks or (new and self.regions.wants(scene))):
                 insort(self._queue, (scene.at, *key))
                 self._queued.add(key)
                 if len(self._queue) > _QUEUED:
@@ -77,7 +82,8 @@ class Backlog:
         before, told = self._done, (0, 0)
         while True:
             with self._changed:
-                busy = self._worker is not None and not self._stopped.is_set()
+                busy = bool(self._queued or self._unchecked) or self._swept != self.resumed
+                busy &= self._worker is not None and not self._stopped.is_set()
                 if busy:
                     self._changed.wait(0.1)
                 done = self._done - before
@@ -96,6 +102,12 @@ class Backlog:
     def stop(self) -> None:
         self._stopped.set()
 
+    def _check(self, person: str) -> None:
+        with self._changed:
+            if person not in self._old:
+                self._unchecked.add(person)
+                self._wake()
+
     def _wake(self) -> None:
         if self._worker is None and not self._stopped.is_set():
             self._worker = threading.Thread(target=self._work, name="flashbulb", daemon=True)
@@ -112,17 +124,24 @@ class Backlog:
         outages = 0
         while True:
             if self.resumed and not self._swept:
-                self._swept = True
                 self._sweep()
+                self._swept = True
+            while self._unchecked and not self._stopped.is_set():
+                self._look_over(min(self._unchecked))
             with self._changed:
-                if self._stopped.is_set() or (not self._queue and self._swept == self.resumed):
+                idle = not (self._queue or self._old or self._unchecked)
+                if self._stopped.is_set() or (idle and self._swept == self.resumed):
                     self._worker = None
                     atexit.unregister(self._before_exit)
                     self._changed.notify_all()
                     return
-                if not self._queue:
-                    continue
-                _, person, scene_id = self._queue.pop()
+                job = self._queue.pop() if self._queue else None
+                if job is None:
+                    self._changed.notify_all()
+            if job is None:
+                self._catch_up()
+                continue
+            _, person, scene_id = job
             outages = outages + 1 if self._complete(person, scene_id) else 0
             with self._changed:
                 self._queued.discard((person, scene_id))
@@ -132,11 +151,36 @@ class Backlog:
                     self._queue.clear()
                     self._queued.clear()
 
+    def _look_over(self, person: str) -> None:
+        try:
+            lacking = [] if self.permissions.hides(person) else self.regions.lacking(person)
+        except Exception as error:  # as in `_sweep`
+            lacking = []
+            log.warning("Pictures with no regions cannot be listed: %s.", first_line(error, 600))
+        with self._changed:
+            if len(lacking) + len(self._queued) > WAITED_FOR and lacking:
+                log.info(
+                    "%d pictures of %s are searched for things, newest first.", len(lacking), person
+                )
+                self._old[person] = lacking
+            else:
+                for scene in lacking:
+                    self.add(scene)
+            self._unchecked.discard(person)
+
+    def _catch_up(self) -> None:
+        """One picture, so that a new scene never waits behind an old store."""
+        if person := max(self._old, key=lambda who: self._old[who][-1].at, default=None):
+            self._try(self.regions.save, person, self._old[person].pop().id)
+            if not self._old[person] or self.models.detector is None:
+                del self._old[person]
+
     def _complete(self, person: str, scene_id: str) -> bool:
         """Gives whether a model could not be had."""
-        failures = [self._try(step, person, scene_id) for step in (self._embed, self._caption)]
+        steps = self._embed, self.regions.save, self._caption
+        failures = [self._try(step, person, scene_id) for step in steps]
         with suppress(StoreError):
-            if failures[1] and (scene := self.scenes.one(person, scene_id)):
+            if failures[-1] and (scene := self.scenes.one(person, scene_id)):
                 self.events.post(
                     Event("caption_failed", person, scene.at, scene.source, scene=scene)
                 )
@@ -155,7 +199,8 @@ class Backlog:
             for person in self.store.people():
                 for scene in self.scenes.all(person):
                     if scene.metadata.get("written_by") == WRITER:
-                        self.add(scene)
+                        self.add(scene, new=False)
+                self._check(person)
         except Exception as error:  # this thread must live on, or `finish` would wait for ever
             log.warning("Unfinished scenes cannot be listed: %s.", first_line(error, 600))
 
@@ -177,7 +222,7 @@ class Backlog:
         cause = first_line(failure, 600)
         if not isinstance(failure, FlashbulbError):
             cause = f"{type(failure).__name__}: {cause}"
-        part = "caption" if step == self._caption else "vector"
+        part = {self._caption: "caption", self._embed: "vector"}.get(step, "regions")
         log.warning("%s is kept with no %s until a later run. %s.", scene_id, part, cause)
         return failure
 

@@ -3,6 +3,7 @@
 from datetime import datetime, tzinfo
 
 from flashbulb.cli.output import say
+from flashbulb.recall.messages import where_seen
 from flashbulb.recall.passages import is_short_reply
 from flashbulb.recall.visits import VISIT
 from flashbulb.records import Decision, Recollection, Scene
@@ -41,6 +42,8 @@ def say_recollections(hits: list[Recollection], zone: tzinfo) -> None:
         say_scene(hit.scene, zone, f"{hit.confidence:4.0%}  ")
         if asked := _question_before(hit):
             say(f"      in answer to {asked}")
+        if hit.box:
+            say(f"      saw {where_seen(hit)} (box {', '.join(map(str, hit.box))})")
         if hit.outdated_by:
             say(f"      outdated by {scene_line(hit.outdated_by, zone)}")
         say(f"      because {', and '.join(hit.why)}")

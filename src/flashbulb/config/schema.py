@@ -180,7 +180,9 @@ class ModelChoice(Section):
     sentences: Annotated[Literal["minilm", "multilingual"], CHOICE] = "minilm"
     """The model that matches questions to words: for English, or for some fifty languages."""
     rerank: bool = True
-    """Reread the best utterances with a second model. It is for `minilm` alone."""
+    """Reread the best utterances with two further models. It is for `minilm` alone."""
+    regions: bool = True
+    """Find the small things in each picture with a detector. It is for `siglip` alone."""
     faces: Annotated[Literal["auto", "sface", "dlib", "none"], CHOICE] = "auto"
     """The face model. `auto` is SFace if its files can be had, else dlib if it is installed."""
 
@@ -298,6 +300,9 @@ class Config(Section):
     @property
     def robot_name(self) -> str:
         return self.robot or socket.gethostname()
+
+    def place_of(self, source: str) -> str:
+        return next((place for place, own in self.places.items() if source in own), source)
 
     @property
     def zone(self) -> tzinfo:

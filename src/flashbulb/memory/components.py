@@ -68,13 +68,15 @@ class Components:
         self.decisions = DecisionLog(config, store, scenes)
         self.events = events = Events(self.decisions.settings_hash)
         self.recalls = RecallLog(config, store, permissions, self._screened)
-        self.search = search = Search(store, scenes, models, self.zone)
+        self.search = search = Search(store, scenes, models, config, live=live)
         self.gallery = gallery = Gallery(config, store, models, permissions)
         self.masking = Masking(config, store, models, gallery)
         self.eraser = Eraser(config, store, scenes, samples, permissions, search.prune)
         self.roster = Roster(store, scenes, samples, self.eraser.after_a_move, search.prune)
         self.retention = Retention(config, store, scenes, samples, permissions, search.prune)
-        self.backlog = backlog = Backlog(store, scenes, models, events, permissions)
+        self.backlog = backlog = Backlog(
+            store, scenes, models, search.region_maker, events, permissions
+        )
         self.failover = Failover(store, scenes, spool)
         self.corrector = Corrector(store, self.failover, scenes, permissions, search.prune)
         self._build_capture(policy, live=live)

@@ -22,12 +22,11 @@ def visits_of(parts: Components, people: list[str]) -> list[Visit]:
 def household_of(parts: Components, person: str) -> Household:
     def others() -> list[Visit]:
         # One store may serve many homes, through many robots or through the sources of one.
-        named = {source: place for place, own in parts.config.places.items() for source in own}
         known = {(visit.robot, visit.place) for visit in visits_of(parts, [person])}
         for robot, source in {
             (s.robot, s.source or DEFAULT_SOURCE) for s in parts.scenes.all(person)
         }:
-            known.add((robot, named.get(source, source)))
+            known.add((robot, parts.config.place_of(source)))
         everyone = visits_of(parts, [other for other in parts.store.people() if other != person])
         return [visit for visit in everyone if (visit.robot, visit.place) in known]
 

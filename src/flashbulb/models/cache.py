@@ -34,8 +34,8 @@ def state(model: BuiltIn) -> Literal["ready", "downloaded", "missing"]:
 
 
 def download_size(model: BuiltIn) -> int:
-    files = {part.checkpoint if isinstance(part, Graph) else part for part in model.networks}
-    return model.tokenizer.size + sum(file.size for file in files)
+    checkpoints = {part.checkpoint for part in model.networks if isinstance(part, Graph)}
+    return sum(file.size for file in checkpoints.union(_plain_files(model)))
 
 
 def prepare(model: BuiltIn) -> None:
@@ -78,7 +78,8 @@ def converted(source: Path, name: str, convert: Callable[[bytes], bytes]) -> Pat
 
 
 def _plain_files(model: BuiltIn) -> list[HubFile]:
-    return [model.tokenizer, *(part for part in model.networks if isinstance(part, HubFile))]
+    parts = model.tokenizer, model.merges, *model.networks
+    return [part for part in parts if isinstance(part, HubFile)]
 
 
 def _unbuilt(model: BuiltIn) -> list[Graph]:

@@ -30,6 +30,8 @@ class BuiltIn:
     licence: str
     tokenizer: HubFile
     networks: tuple[Graph | HubFile, ...]
+    merges: HubFile | None = None
+    """The second half of a tokenizer that is published in two files."""
 
 
 _SIGLIP = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -72,6 +74,33 @@ SMOLVLM = BuiltIn(
         "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a",
     ),
     (Graph("smolvlm-eye", 2, _SMOLVLM_WEIGHTS), Graph("smolvlm-decoder", 2, _SMOLVLM_WEIGHTS)),
+)
+
+_OWLVIT = "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
+_OWLVIT_WEIGHTS = HubFile(
+    *_OWLVIT,
+    "model.safetensors",
+    612_983_940,
+    "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+)
+OWLVIT_MERGES = HubFile(
+    *_OWLVIT,
+    "merges.txt",
+    524_619,
+    "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+)
+OWLVIT = BuiltIn(
+    "owlvit",
+    "finds things",
+    "Apache-2.0",
+    HubFile(
+        *_OWLVIT,
+        "vocab.json",
+        1_059_962,
+        "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
+    ),
+    (Graph("owlvit-image", 1, _OWLVIT_WEIGHTS), Graph("owlvit-text", 1, _OWLVIT_WEIGHTS)),
+    OWLVIT_MERGES,
 )
 MINILM = BuiltIn(
     "minilm",
@@ -122,6 +151,26 @@ RERANKER = BuiltIn(
     ),
     (Graph("reranker", 2, RERANKER_WEIGHTS),),
 )
+
+_READER = "cross-encoder/qnli-distilroberta-base", "7dd04ee0a6040c06fb381ad7edcb8585f4d937fd"
+_READER_WEIGHTS = HubFile(
+    *_READER,
+    "model.safetensors",
+    328_493_408,
+    "8b0cfff5547faac6a89c58eca8e0d26b3c4df0022937d59accb417957747ce6c",
+)
+READER = BuiltIn(
+    "reader",
+    "checks answers",
+    "Apache-2.0",
+    HubFile(
+        *_READER,
+        "tokenizer.json",
+        3_558_643,
+        "727009a8214ddfa5af1deedf1006d4d06e8e51e54aa5f03566263d4e19bfcdce",
+    ),
+    (Graph("reader", 1, _READER_WEIGHTS),),
+)
 MULTILINGUAL = BuiltIn(
     "multilingual",
     "embeds sentences",
@@ -152,12 +201,16 @@ SFACE_FILE = HubFile(
 )
 FACE_GRAPHS_VERSION = 1
 
-BUILT_IN = {model.name: model for model in (SIGLIP, MINILM, RERANKER, SMOLVLM, MULTILINGUAL)}
+BUILT_IN = {
+    model.name: model for model in (SIGLIP, OWLVIT, MINILM, RERANKER, READER, SMOLVLM, MULTILINGUAL)
+}
 
 
 def needed(chosen: ModelChoice) -> list[str]:
     """The built-in models that these settings use."""
-    names = chosen.embedder.casefold(), chosen.sentences, RERANKER.name, chosen.captioner
-    return [
-        model.name for model in BUILT_IN.values() if {model.name, model.tokenizer.repo} & set(names)
-    ]
+    names = {chosen.embedder.casefold(), chosen.sentences, RERANKER.name, chosen.captioner}
+    if chosen.regions and names & {SIGLIP.name, SIGLIP.tokenizer.repo}:
+        names.add(OWLVIT.name)
+    if chosen.rerank and MINILM.name in names:
+        names.add(READER.name)
+    return [model.name for model in BUILT_IN.values() if {model.name, model.tokenizer.repo} & names]

@@ -1,7 +1,10 @@
 """Turning the names in the settings into back ends."""
 
+import logging
 import threading
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
 
 from flashbulb.config import Config
 from flashbulb.errors import ModelUnavailableError
@@ -9,12 +12,15 @@ from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, 
 from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.expressions import Expressions
 from flashbulb.models.face_choice import load_face_model
-from flashbulb.models.minilm import MiniLmEncoder, Reranker
+from flashbulb.models.minilm import MiniLmEncoder, Reader, Reranker
 from flashbulb.models.openface import OpenFace
+from flashbulb.models.owlvit import Detector
 from flashbulb.models.pytorch import Moondream, TorchEmbedder
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import SmolVlmCaptioner
 from flashbulb.seams import checked
+
+log = logging.getLogger(__name__)
 
 
 class Models:
@@ -39,10 +45,12 @@ class Models:
         if emotions is None:
             emotions = OpenFace(config.models.openface) if config.models.openface else Expressions()
         self.emotions = checked(emotions, "emotion model", "probabilities")
+        self.detector: Detector | None = None
         if embedder is None or isinstance(embedder, str):
             name = config.models.embedder
             built_in = name.casefold() in ("siglip", SiglipEmbedder.name)
             embedder = SiglipEmbedder() if built_in else TorchEmbedder(name)
+            self.detector = Detector() if built_in and config.models.regions else None
         self.embedder: Embedder = checked(embedder, "embedder", "name", "embed_image", "embed_text")
         if captioner is not None and not isinstance(captioner, str):
             self.captioner: Captioner | None = checked(captioner, "captioner", "caption")
@@ -56,6 +64,7 @@ class Models:
         # Whoever brings a sentence model of their own is not made to download one of ours.
         self.command_reader = Reranker() if isinstance(encoder, MiniLmEncoder) else None
         self.reranker = self.command_reader if reranks else None
+        self.reader = Reader() if self.reranker else None
         self.sentence_encoder: SentenceEncoder = checked(
             encoder, "sentence_encoder", "name", "encode"
         )
@@ -64,10 +73,21 @@ class Models:
         """Ready the models that storing needs."""
         prepare(self.embedder)
         prepare(self.emotions)
+        with self.optional("detector"):
+            prepare(self.detector)
         try:
             prepare(self.captioner)
         except ModelUnavailableError as error:
             raise ModelUnavailableError(f"{error} Or go on with --no-captions.") from error
+
+    @contextmanager
+    def optional(self, role: Literal["reranker", "reader", "detector"]) -> Iterator[None]:
+        """Around a use of a model that recall can do without. If it cannot be had, it is None."""
+        try:
+            yield
+        except ModelUnavailableError as error:
+            log.warning("Recall goes on without its %s. %s", role, error)
+            setattr(self, role, None)
 
     def on_pytorch(self) -> dict[str, TorchEmbedder | Moondream | OpenFace]:
         roles = {

@@ -1,4 +1,4 @@
-"""The MiniLM family on ONNX Runtime: two sentence encoders, and a reranker."""
+"""The BERT family on ONNX Runtime: two sentence encoders, the reranker and the reader."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flashbulb.models import cache
 from flashbulb.models.base import unit
-from flashbulb.models.catalogue import MINILM, MULTILINGUAL, RERANKER, BuiltIn
+from flashbulb.models.catalogue import MINILM, MULTILINGUAL, READER, RERANKER, BuiltIn
 from flashbulb.models.runtime import Network, load_tokenizer
 from flashbulb.records import Vector
 
@@ -81,6 +81,17 @@ class Reranker(_Bert):
         labels, layers, head, bias = _adapter(file)
         logits = self._run(*texts, more=layers)[1].ravel() @ head + bias
         return dict(zip(labels, logits.tolist(), strict=True))
+
+
+class Reader(_Bert):
+    """Four times the reranker's size, and better at telling whether a passage holds an answer."""
+
+    def __init__(self) -> None:
+        super().__init__(READER, 160, mapped=False)
+
+    def answers(self, question: str, passage: str) -> float:
+        """Log odds, for a question with a question word."""
+        return float(self._run(question, passage)[0].item())
 
 
 _NO_ADAPTER = {

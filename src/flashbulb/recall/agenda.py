@@ -36,7 +36,7 @@ def by_rule(
             told = told if question.of_talk else telling_of(index, period)
             mask &= told | during(index, period)
             if not question.of_talk:  # what is said this week of next year did not happen in it
-                mask &= told | ~np.isin(range(len(mask)), index.told["row"])
+                mask &= told | ~index.among(index.told["row"])
         if question.teller is None and (mask & (facts["speaker"] != THE_AGENT)).any():
             mask &= (facts["speaker"] != THE_AGENT) | bool(question.order)
         if question.order:
@@ -75,7 +75,7 @@ def most_telling(index: Index, mask: Mask, ahead_of_all: Mask | None = None) -> 
 
 def first_talk(index: Index) -> Mask:
     rows = index.sittings.of(int(index.facts["at"].argmin()))
-    return np.isin(range(len(index.scenes)), rows) & (index.facts["told_length"] > 0)
+    return index.among(rows) & (index.facts["told_length"] > 0)
 
 
 def _at_the_middle(index: Index, mask: Mask, period: Period | None) -> Mask:

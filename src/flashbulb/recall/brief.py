@@ -67,7 +67,7 @@ class _Turn:
             return not self.question.is_empty
         asked = last_question(self.said[:QUESTION_READ]) or ""
         named = stems(" ".join(word for word in asked.split()[1:] if word[0].isupper()))
-        known = bool(self.index.facts.size) and any(n in self.index.utterance_words for n in named)
+        known = any(map(self.index.has_heard, named))
         return known or not _OF_THEMSELVES.isdisjoint(words(asked))
 
     def answers(self) -> list[Entry]:
@@ -95,13 +95,15 @@ class _Turn:
         if not self.question.topic or models.reranker is None:
             return []
         query = Query.of(self.said, self.question, index, models, pictures=False)
+        if query.foreign:
+            return []
         alike = index.cosines("utterances", query.sentence)
         promise = alike + 0.03 * stands + 0.1
         found = {}
         for row in ranking.best_rows(np.where(self._theirs(), promise, 0), _FACTS_READ).tolist():
             fit = rereading.fit(models, self.question.asked, as_read(index, query, row))
             # By itself, the adapter leans towards any fact that sounds like a need.
-            if fit and not query.foreign and (score := fit.bears + 6 * alike[row]) > _BEARS_FROM:
+            if fit and (score := fit.bears + 6 * alike[row]) > _BEARS_FROM:
                 found[row] = float(score)
         return self._current("standing", sorted(found, key=found.__getitem__, reverse=True)[:_FEW])
 
@@ -119,9 +121,9 @@ class _Turn:
             return [Entry("met", one.scene) for one in met]
         last = np.flatnonzero(before)[at[before].argmax()]
         since = Period(max(index.scenes[last].at, self.now - _FOLLOWED_UP), self.now)
-        over = np.isin(range(len(at)), index.told["row"][index.told["end"] <= self.now.timestamp()])
+        over = index.among(index.told["row"][index.told["end"] <= self.now.timestamp()])
         planned = before & over & telling_of(index, since, planned=True)
-        lately = before & np.isin(range(len(at)), index.sittings.of(last))
+        lately = before & index.among(index.sittings.of(last))
         lately &= (index.trait("tells") >= 0) & (at >= (self.now - _FOLLOWED_UP).timestamp())
         rows = agenda.most_telling(index, planned | lately, ahead_of_all=planned)[:_FEW]
         return [Entry("met", one.scene) for one in met] + self._current("follow", rows.tolist())
@@ -144,8 +146,9 @@ class _Turn:
     def _entry(self, section: Section, hit: Hit) -> Entry:
         index, found = self.index, hit.recollection(self.index)
         entry = Entry(section, found.scene, outdated_by=found.outdated_by, hit=found)
-        if (said := index.said[hit.row]) != found.scene.utterance and found.context:
-            entry = replace(entry, answering=found.context[0])
+        earlier = [scene for scene in found.context if scene.at <= found.scene.at]
+        if (said := index.said[hit.row]) != found.scene.utterance and earlier:
+            entry = replace(entry, answering=earlier[0])
         elif said and len(said) > 200:
             vector = self.search.models.sentence_encoder.encode([self.question.asked or said])
             asked = np.ravel(vector).astype(np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from flashbulb.recall.messages import as_data, speaker_of
+from flashbulb.recall.messages import as_data, speaker_of, where_seen
 from flashbulb.recall.periods import Period
 from flashbulb.recall.visits import VISIT
 from flashbulb.records import Brief, Recollection, Scene
@@ -110,14 +110,17 @@ def _line(entry: Entry, now: datetime, told: set[str]) -> str:
         parts.append(f"you asked {_cut(last_question(entry.answering.utterance))}")
     if scene.utterance:
         parts.append(_said(scene, entry.part))
-    if (scene.description and entry.shows) or (scene.has_picture and not parts):
+    if boxed := entry.hit and entry.hit.box and where_seen(entry.hit):
+        parts.append(f"you saw {boxed}")
+    elif (scene.description and entry.shows) or (scene.has_picture and not parts):
         parts.append(f"you saw {_cut(scene.description)}" if scene.description else "a picture")
     line = f"- {_when(scene, now)}: {'; '.join(parts)}"
     if entry.about:
         first, last = _day(entry.about.start), _day(entry.about.end - timedelta(seconds=1))
         line += f" (that is {first if first == last else f'between {first} and {last}'})"
     if newer := entry.outdated_by:
-        how = "" if newer.id in told else f", when {_said(newer)}"
+        how = "" if boxed or newer.id in told else f", when {_said(newer)}"
+        how += ", when it was no longer there" * bool(boxed)
         line += f" OUTDATED since {_when(newer, now)}{how}"
     return line
 

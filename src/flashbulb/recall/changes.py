@@ -4,13 +4,14 @@ It is worked out when a scene is recalled, and never stored. So erasing the late
 earlier one current again, with nothing to repair.
 """
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from flashbulb.models.choice import Models
 from flashbulb.recall import ranking, rereading
-from flashbulb.recall.hit import Hit
+from flashbulb.recall.hit import Hit, each_once
 from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.passages import nearest_part
 from flashbulb.recall.query import Query
@@ -25,6 +26,9 @@ WORTH_CHECKING = 0.1
 
 _CANDIDATES, _PROMISING = 5, 0.3
 _SURE = 2.4  # high, since to call a true thing outdated is the worse mistake
+_OF_THE_PAST = 2.0  # higher still: what happened stays so, whatever came after
+_PAST = re.compile(r"\b(?:did|was|were|happened)\b(?!.*\b(?:say|tell|mention|put|leave)\b)")
+_READERS_MOST, _READERS_USUAL = 2.5, -3.3
 _ANSWERS_TOO = -1  # log odds
 _MOST_STEPS, _MOST_READINGS = 4, 5000
 _DOUBT_LEFT = 0.6
@@ -39,7 +43,7 @@ class Changes:
 
     def current_first(self, hits: list[Hit], mask: Mask, least: float) -> list[Hit]:
         """Each hit comes after what outdates it, where that answers too and `mask` allows it."""
-        found: dict[int, Hit] = {}
+        found: list[Hit] = []
         for hit in hits:
             chain = [hit]
             while _is_worth_checking(hit) and len(chain) <= _MOST_STEPS:
@@ -50,9 +54,8 @@ class Changes:
                 if change.instead < _ANSWERS_TOO or not mask[row] or hit.confidence < least:
                     break
                 chain.insert(0, Hit(row, hit.confidence, (LATEST,)))
-            for one in chain:
-                found.setdefault(one.row, one)
-        return list(found.values())
+            found += chain
+        return each_once(found)
 
     def earlier_first(self, hits: list[Hit], mask: Mask, least: float) -> list[Hit]:
         """For "Where did I live before?": what is outdated, ahead of what holds."""
@@ -64,10 +67,8 @@ class Changes:
                 outdated.append(Hit(hit.row, sure, (*hit.why, *why), later[0]))
             elif (older := self._other(hit.row, later=False)) and mask[older[0]]:
                 outdated.append(Hit(older[0], sure, why, hit.row))
-        found: dict[int, Hit] = {}
-        for hit in sorted(outdated + hits, key=lambda one: -one.confidence):
-            found.setdefault(hit.row, hit)
-        return [hit for hit in found.values() if hit.confidence >= least]
+        found = each_once(sorted(outdated + hits, key=lambda one: -one.confidence))
+        return [hit for hit in found if hit.confidence >= least]
 
     def marked(self, hits: list[Hit]) -> list[Hit]:
         later = (self.newer(hit.row) if hit.by_words else None for hit in hits)
@@ -90,7 +91,10 @@ class Changes:
         support, promise = self._support(row, vector, later), self._promise(text, vector)
         if later:
             promise += 0.06 * index.trait("changes").clip(-4, 3)
-        best, found = _SURE, None
+        past = (
+            self.query and not self.query.question.earlier and _PAST.search(self.query.as_speaker)
+        )
+        best, found = _SURE + _OF_THE_PAST * bool(past), None
         for other in ranking.best_rows(np.where(fits, promise - _PROMISING, 0), _CANDIDATES):
             pair = text, self._part(other, vector)[0]
             own, theirs = (set(stems(part)) for part in pair)
@@ -99,9 +103,19 @@ class Changes:
             is_reply = index.said[newer] != index.scenes[newer].utterance
             is_news = own != theirs and not (is_reply and own.isdisjoint(theirs))
             change = self._read(*(pair if later else pair[::-1])) if is_news else None
-            if change and (score := change.outdates + support[other]) > best:
-                best, found = score, (int(other), change)
+            if change and (score := change.outdates + support[other]) > best - _READERS_MOST:
+                score += self._answers(pair[1]) if later else 0
+                if score > best:
+                    best, found = score, (int(other), change)
         return found
+
+    def _answers(self, newer: str) -> float:
+        """What the reader adds: a turn that changes the answer mostly gives the new one."""
+        query = self.query
+        if not query or not query.question.asks_openly or query.question.earlier:
+            return 0.0
+        answers = rereading.answers(self.models, query.as_speaker, query.text, newer)
+        return 0.0 if answers is None else min(0.4 * (answers - _READERS_USUAL), _READERS_MOST)
 
     def _support(self, row: int, vector: Vector, later: bool) -> Vector:
         """What is added to the adapter's log odds, since it is quick to see a change in any news.

@@ -23,6 +23,8 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
         pictures = scales.picture(index.cosines("pictures", query.picture), index)
     captions = scales.sentence(index.cosines("captions", query.sentence))
     utterances = scales.sentence(index.cosines("utterances", query.sentence))
+    for row, shown in query.shown.items():
+        utterances[row] = max(utterances[row], scales.sentence(np.array(shown.cosine)))
     caption_words = index.caption_words.shares(query.stems, rows)
     shared = index.utterance_words.shares(query.stems, rows)
     if query.foreign:
@@ -46,6 +48,7 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
         caption=captions,
         caption_words=caption_words,
         utterance=utterances,
+        regions=query.spotted.measures if query.spotted else np.full((rows, 3), np.nan, np.float32),
         signs={name: np.asarray(sign, np.float32) for name, sign in signs.items()},
         seen=mask & timely & (not filters.words_alone),
         said=mask & timely if query.question.of_talk else mask,
@@ -62,6 +65,7 @@ def _around(index: Index, query: Query, cosines: Vector) -> dict[str, Vector]:
         held = np.maximum(
             index.utterance_words.holders(stem, rows), index.caption_words.holders(stem, rows)
         )
+        held[[row for row, shown in query.shown.items() if stem in stems(shown.name)]] = 1
         near = np.max([held, *(sittings.shifted(held, step) for step in (-2, -1, 1, 2))], axis=0)
         nearby += rarity * near
     asked = index.question_words.shares(query.stems, rows)
@@ -86,10 +90,7 @@ def _timely(index: Index, query: Query, now: float) -> Mask:
         if not question.ahead:
             return np.ones(rows, np.bool_)
         told = index.told
-        dated, coming = (
-            np.isin(range(rows), r) for r in (told["row"], told["row"][told["end"] > now])
-        )
-        return coming | ~dated
+        return index.among(told["row"][told["end"] > now]) | ~index.among(told["row"])
     timely = during(index, period)
     if not question.of_talk or question.topic:
         timely |= telling_of(index, period)

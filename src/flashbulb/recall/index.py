@@ -5,12 +5,12 @@ import threading
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import tzinfo
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flashbulb.config import Config
 from flashbulb.errors import InputError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
@@ -19,10 +19,12 @@ from flashbulb.pictures import read_picture
 from flashbulb.recall.column import Column, fingerprint
 from flashbulb.recall.passages import passages, words_of
 from flashbulb.recall.periods import told_periods
+from flashbulb.recall.region_maker import RegionMaker, picture_key
+from flashbulb.recall.regions import REGION, Packed
 from flashbulb.recall.sittings import Sittings
 from flashbulb.recall.traits import Trait, direction
 from flashbulb.recall.word_index import WordIndex
-from flashbulb.records import AGENT, Scene, Vector
+from flashbulb.records import AGENT, DEFAULT_SOURCE, Scene, Vector
 from flashbulb.stems import stems
 from flashbulb.store.base import Store
 from flashbulb.store.scenes import SceneReader
@@ -51,10 +53,8 @@ THE_PERSON, THE_AGENT = 0, 1
 
 def keys_of(scene: Scene, said: str | None) -> dict[str, list[str | None]]:
     """One for its picture, one for its caption, and one for each passage of its words."""
-    # An id can come back with another picture, so the key holds more than the id.
-    picture = f"{scene.id} {scene.at} {scene.metadata.get('content_hash')}"
     return {
-        "pictures": [_key(picture if scene.has_picture else None)],
+        "pictures": [picture_key(scene)],
         "captions": [_key(scene.description)],
         "utterances": [*map(_key, passages(said))],
     }
@@ -64,13 +64,20 @@ class Index:
     """Each part is brought up to date when it is needed. The caller holds `lock`."""
 
     def __init__(
-        self, store: Store, reader: SceneReader, models: Models, person: str, zone: tzinfo
+        self,
+        store: Store,
+        reader: SceneReader,
+        models: Models,
+        maker: RegionMaker,
+        person: str,
+        config: Config,
     ) -> None:
         self._reader = reader
         self._store = store
         self._models = models
+        self._maker = maker
         self.person = person
-        self.zone = zone
+        self.zone, self._config = config.zone, config
         self.lock = threading.Lock()
         self._listed: Sequence[Scene] = ()
         self._columns: dict[tuple[str, int], Column] = {}
@@ -80,7 +87,7 @@ class Index:
         self.scenes: list[Scene] = []
         self.said: list[str | None] = []
         """The words by which each row is found."""
-        self.speakers: dict[str | None, int] = {None: THE_PERSON, AGENT: THE_AGENT}
+        self._speakers: dict[str | None, int] = {None: THE_PERSON, AGENT: THE_AGENT}
         self.caption_words, self.utterance_words = WordIndex(), WordIndex()
         self.question_words = WordIndex()
         """Of the sentences that ask something."""
@@ -88,6 +95,9 @@ class Index:
         """What a model made of some of these texts, for as long as they are all held."""
         self._places: dict[tuple[str, int], NDArray[np.intp]] = {}
         self._captioned: dict[int, set[int]] = {}  # rows to place again, by the vectors' size
+        self._regions: Column | None = None
+        self.region_places = np.zeros(0, np.intp)
+        """Of each row's picture in what `regions` last gave, or -1."""
         self._rows: dict[str, int] = {}
         self._keys: dict[str, list[str | None]] = {"pictures": [], "captions": [], "utterances": []}
         self._starts: list[int] = []  # of each row's passages
@@ -137,6 +147,22 @@ class Index:
         return self._facts
 
     @property
+    def speakers(self) -> dict[str | None, int]:
+        return self._speakers if len(self.facts) else {}
+
+    def has_heard(self, stem: str) -> bool:
+        return bool(len(self.facts)) and stem in self.utterance_words
+
+    def place_of(self, source: str | None) -> str | None:
+        """None where nobody has named it."""
+        place = self._config.place_of(source or DEFAULT_SOURCE)
+        return None if place == DEFAULT_SOURCE else place
+
+    def among(self, rows: NDArray[np.intp] | Sequence[int]) -> NDArray[np.bool_]:
+        """For each row, whether it is one of these."""
+        return np.isin(range(len(self.scenes)), rows)
+
+    @property
     def sittings(self) -> Sittings:
         if len(self._sittings) != len(self.scenes):
             self._sittings = Sittings(self.facts["at"])
@@ -164,6 +190,27 @@ class Index:
         matrix, places = self.vectors(what, vector.size)
         each = np.append(matrix @ vector, np.float32("nan"))[places]
         return np.fmax.reduceat(each, self._starts) if what == "utterances" else each
+
+    def regions(self) -> Packed:
+        """A row of them for each picture that has them. `region_places` says whose each is."""
+        keys, maker = self._keys["pictures"], self._maker
+        if self._models.detector is None or not self.has_pictures:
+            return np.zeros(0, REGION)
+        column = self._regions = self._regions or maker.column(self.person, self.scenes)
+        if any(key and key not in column for key in keys):
+            column.load(sum(map(bool, keys)))
+        pairs = zip(keys, self.scenes, strict=True)
+        lacking = {key: scene for key, scene in pairs if key and key not in column}
+        if len(lacking) > maker.patience:  # the newest tell most of where things are now
+            lacking = dict(sorted(lacking.items(), key=lambda item: item[1].at)[-2:])
+            maker.fell_behind(self.person)
+        ready = [key if key in column or key in lacking else None for key in keys]
+        self.region_places = column.sync(ready, lambda key: maker.row(lacking[key]))
+        return column.matrix.view(REGION)
+
+    def regions_of(self, row: int) -> Packed:
+        assert self._regions, "`regions` comes first"
+        return self._regions.matrix[self.region_places[row]].view(REGION)
 
     def passage_vectors(self, row: int, size: int) -> Vector:
         """One for each of `passages(said[row])`. The row must have words."""
@@ -236,7 +283,7 @@ class Index:
             not _OWN.isdisjoint(words(tells)),
             scene.memorability or 0,
             scene.scene_type == "first_meeting",
-            self.speakers.setdefault(scene.speaker, len(self.speakers)),
+            self._speakers.setdefault(scene.speaker, len(self._speakers)),
             bool(asks) and not (tells or scene.has_picture),
             scene.scene_type,
             feeling.casefold(),

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
-from flashbulb.recall import ranking, rereading
+from flashbulb.recall import ranking, rereading, sightings, spotting
 from flashbulb.recall.evidence import gather
 from flashbulb.recall.filters import Filters, allowed, felt
 from flashbulb.recall.hit import Hit
@@ -42,12 +42,8 @@ class Matcher:
         """Best first, or in order of time where that was asked for."""
         question = query.question
         evidence = gather(index, query, filters, self.scales, now)
-        channels = ranking.odds(evidence, self.weights)
         prior = _prior(index, query, filters)
-        rows = self.shortlist(index, question, channels["utterance"] * prior, limit)
-        if (reread := self.reread(index, query, evidence, rows)) is not evidence:
-            rest = channels["utterance"].clip(max=1) * _NOT_REREAD
-            channels = ranking.odds(reread, self.weights) | {"utterance": rest}
+        channels = self._channels(index, query, evidence, prior, limit)
         odds = np.sum(list(channels.values()), axis=0) * prior
         if numbers := set(filter(str.isdigit, query.names)):  # room 21 is not room 12
             for row in np.flatnonzero(odds > _UNLIKELY):
@@ -59,33 +55,58 @@ class Matcher:
         best = float(odds[evidence.timely].max(initial=0))
         sure = ranking.confidence(odds, odds if question.order else best, self.weights)
         sure[~evidence.timely] *= _UNTIMELY
+        if question.whereabouts and query.spotted:
+            seen = (channels["regions"] + channels["picture"]) * prior
+            in_view = ranking.confidence(seen, seen, self.weights)
+            if views := sightings.views(index, query.spotted, in_view, least, evidence.seen):
+                told = channels.get("reranked", channels["utterance"]) * prior * evidence.timely
+                sure = ranking.confidence(told, told.max(), self.weights)
+                rows = ranking.best_rows(told * (sure >= least), limit)
+                hits = (_hit(index, query, r, float(sure[r]), channels) for r in rows.tolist())
+                return [*views, *hits]
         odds[sure < least] = 0
         if question.order:
             rows = np.flatnonzero((odds > 0) & (odds >= _SAME_THING * best))
             rows = in_time(index, rows, newest_first=question.order == "last")[:limit]
         else:
             rows = ranking.best_rows(odds, limit)
-        return [_hit(index, question, row, float(sure[row]), channels) for row in rows.tolist()]
+        return [_hit(index, query, row, float(sure[row]), channels) for row in rows.tolist()]
 
     def by_photo(
         self, index: Index, photo: Pixels, filters: Filters, limit: int, least: float
     ) -> list[Hit]:
         cosines = index.cosines("pictures", unit(self.models.embedder.embed_image(photo)))
-        odds = ranking.photo_odds(cosines) * allowed(index, filters, Question())
-        hits = [
-            Hit(row, float(odds[row] / (1 + odds[row])), ("the picture is like the photo",))
-            for row in ranking.best_rows(odds, limit).tolist()
-        ]
+        whole, spotted = ranking.photo_odds(cosines), spotting.by_photo(index, self.models, photo)
+        part = ranking.thing_odds(spotted.logits) if spotted else 0 * whole
+        odds, hits = (whole + part) * allowed(index, filters, Question()), []
+        for row in ranking.best_rows(odds, limit).tolist():
+            hit = Hit(row, float(odds[row] / (1 + odds[row])), ("the picture is like the photo",))
+            if spotted and part[row] > whole[row]:
+                why = ("a part of the picture is like the photo",)
+                hit = sightings.boxed(index, spotted, replace(hit, why=why))
+            hits.append(hit)
         return [hit for hit in hits if hit.confidence >= least]
 
-    def shortlist(
-        self, index: Index, question: Question, odds: Vector, limit: int
-    ) -> NDArray[np.intp]:
+    def _channels(
+        self, index: Index, query: Query, evidence: Evidence, prior: Vector, limit: int
+    ) -> dict[str, Vector]:
+        """The odds by channel. Each slower model reads only the best of what the last one read."""
+        channels = ranking.odds(evidence, self.weights)
+        rows = self.shortlist(index, query, channels["utterance"] * prior, limit)
+        if (reread := self.reread(index, query, evidence, rows)) is evidence:
+            return channels
+        rows = ranking.worth_reading(ranking.odds(reread, self.weights)["reranked"] * prior, limit)
+        read = replace(reread, answers=self.read(index, query, rows))
+        rest = channels["utterance"].clip(max=1) * _NOT_REREAD
+        return ranking.odds(read, self.weights) | {"utterance": rest}
+
+    def shortlist(self, index: Index, query: Query, odds: Vector, limit: int) -> NDArray[np.intp]:
         """The scenes whose words are worth the reranker's time."""
         rows = ranking.best_rows(odds, min(max(SHORTLIST, 2 * limit), _LONGEST_SHORTLIST))
-        if question.order:  # the first of many times need not be among the best
+        rows = np.union1d(rows, np.array([row for row in query.shown if odds[row]], np.intp))
+        if order := query.question.order:  # the first of many times need not be among the best
             alike = np.flatnonzero((odds > 0) & (odds >= _SAME_THING * odds.max()))
-            ends = in_time(index, alike, newest_first=question.order == "last")
+            ends = in_time(index, alike, newest_first=order == "last")
             rows = np.union1d(rows, ends[: SHORTLIST // 2])
         return rows
 
@@ -97,15 +118,28 @@ class Matcher:
             return evidence
         relevance = np.full((len(index.scenes), 2), np.nan, np.float32)
         for row in rows.tolist():
-            own = index.facts["speaker"][row] == query.speaker
-            asked = query.as_speaker if own else query.question.asked
             # "This was a present" is about what the picture shows. Most captions tell of the room.
             captioned = evidence.caption[row] >= _APT_CAPTION or evidence.caption_words[row] > 0
             turn = as_read(index, query, row, captioned=captioned)
-            if (scores := rereading.relevance(self.models, asked, turn)) is None:
+            if (
+                scores := rereading.relevance(self.models, _asked(index, query, row), turn)
+            ) is None:
                 return evidence
             relevance[row] = scores
         return replace(evidence, relevance=relevance)
+
+    def read(self, index: Index, query: Query, rows: NDArray[np.intp]) -> Vector:
+        """The reader's log odds for those rows, where it can be asked. Else NaN."""
+        answers = np.full(len(index.scenes), np.nan, np.float32)
+        for row in rows.tolist() if query.question.asks_openly else ():
+            asked, turn = _asked(index, query, row), as_read(index, query, row)
+            answers[row] = rereading.answers(self.models, asked, query.text, turn)
+        return answers
+
+
+def _asked(index: Index, query: Query, row: int) -> str:
+    own = index.facts["speaker"][row] == query.speaker
+    return query.as_speaker if own else query.question.asked
 
 
 def as_read(index: Index, query: Query, row: int, *, captioned: bool = False) -> str:
@@ -115,6 +149,8 @@ def as_read(index: Index, query: Query, row: int, *, captioned: bool = False) ->
     before = index.sittings.beside(-1)[row]
     if said == scene.utterance and before >= 0 and index.scenes[before].speaker != scene.speaker:
         text = f"{(last_question(index.scenes[before].utterance) or '')[-200:]} {text}".strip()
+    if shown := query.shown.get(row):
+        return shown.before(text)
     return f"{text} ({scene.description[:200]})" if captioned and scene.description else text
 
 
@@ -133,12 +169,19 @@ def _prior(index: Index, query: Query, filters: Filters) -> Vector:
     if query.speaker is None and {"i", "my"} & set(words(question.asked)):
         # A guest's "I live in Paris" is not about them.
         prior[(facts["speaker"] > THE_AGENT) & facts["own"]] *= _UNLIKELY
+    if question.shown and question.thing:  # and not merely in view
+        prior *= np.exp(0.5 * index.trait("shows").clip(-2, 2))
+        prior[facts["kind"] == sightings.CHANGE] *= _UNLIKELY
     if not filters.scene_type:
         prior[facts["meeting"]] *= _UNLIKELY
     return prior
 
 
-def _hit(index: Index, question: Question, row: int, sure: float, odds: dict[str, Vector]) -> Hit:
+def _hit(index: Index, query: Query, row: int, sure: float, odds: dict[str, Vector]) -> Hit:
     own = {channel: float(values[row]) for channel, values in odds.items()}
     by_words = max(own, key=own.__getitem__) in ("utterance", "reranked")
-    return Hit(row, sure, reasons(index.scenes[row], question, own), by_words=by_words)
+    hit = Hit(row, sure, reasons(index.scenes[row], query.question, own), by_words=by_words)
+    if shown := query.shown.get(row):
+        return replace(hit, why=(*hit.why, f"the picture shows it ({shown.name})"), box=shown.box)
+    is_there = query.spotted and own["regions"] >= min(1, sum(own.values()) / 10)
+    return sightings.boxed(index, query.spotted, hit) if query.spotted and is_there else hit

@@ -63,6 +63,8 @@ def _describe(hit: Recollection) -> str:
     ]
     if scene.description:
         lines.append(f"Seen then: {scene.description}")
+    if hit.box:
+        lines.append(f"You saw {where_seen(hit)}.")
     if scene.scene_type == "first_meeting":
         lines.append("This was your first meeting.")
     if scene.utterance:
@@ -74,11 +76,23 @@ def _describe(hit: Recollection) -> str:
         ):
             lines.append(f"{speaker_of(before[0])} asked: {as_data(asked)}")
         lines.append(f"{speaker_of(scene)} said: {as_data(scene.utterance)}")
-    if newer := hit.outdated_by:
+    if (newer := hit.outdated_by) and hit.box:
+        gone = newer.at.astimezone(at.tzinfo).isoformat(" ", "minutes")
+        lines.append(f"This is outdated. It was no longer there at {gone}.")
+    elif newer:
         lines.append(
             f"This is outdated. {speaker_of(newer)} later said: {as_data(newer.utterance)}"
         )
     return "\n".join(lines)
+
+
+def where_seen(hit: Recollection) -> str:
+    """For one with a `box`."""
+    left, top, width, height = hit.box or (0, 0, 1, 1)
+    row, column = (min(int(3 * middle), 2) for middle in (top + height / 2, left + width / 2))
+    part = f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "middle"
+    where = hit.beside and f"by the {hit.beside}", hit.place and f"at {as_data(hit.place)}"
+    return f"what is asked about {', '.join([*filter(None, where), f'in the {part} of the view'])}"
 
 
 def speaker_of(scene: Scene, *, capital: bool = True) -> str:

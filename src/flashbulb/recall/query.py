@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flashbulb.limits import QUESTION_READ
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.models.minilm import MiniLmEncoder
+from flashbulb.recall import ranking, spotting, things
 from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.question import Question
-from flashbulb.records import Vector
+from flashbulb.recall.spotting import Spotted
+from flashbulb.records import Box, Vector
 from flashbulb.stems import stems, word_set
 from flashbulb.text import words
 
@@ -19,10 +22,24 @@ _ENGLISH = word_set(
     "the what what's where where's when when's who who's which how why did does is are my you "
     "your remember and of with about that this it for from have had at"
 )
+_IN_VIEW, _MOST_SHOWN = -2.0, 3  # log odds, and turns
+
+
+class Shown(NamedTuple):
+    """A turn whose picture has something that the question names, and that its words may not."""
+
+    name: str
+    cosine: float
+    """To the question, of the words with that name."""
+    box: Box
+
+    def before(self, said: str) -> str:
+        return f"This is my {self.name}. {said}"
 
 
 @dataclass(frozen=True)
 class Query:
+    text: str
     question: Question
     sentence: Vector
     picture: Vector | None
@@ -36,6 +53,10 @@ class Query:
     """The question as that speaker would ask it."""
     foreign: bool
     """Whether the sentence model cannot read it, so that only shared words count."""
+    spotted: Spotted | None
+    """The question's `thing` in each picture."""
+    shown: dict[int, Shown]
+    """By row."""
 
     @classmethod
     def of(
@@ -46,21 +67,45 @@ class Query:
         asked = _in_the_first_person(question.asked, name) if name else question.asked
         wanted = frozenset(stems(topic)) - frozenset(stems(name))
         readable = pictures and index.has_pictures and not _is_mostly_not_latin(topic)
+        sentence, foreign = unit(models.sentence_encoder.encode([asked])), _is_foreign(text, models)
+        looks, thing = readable and not foreign, question.thing
         return cls(
+            text,
             question,
-            unit(models.sentence_encoder.encode([asked])),
-            unit(models.embedder.embed_text(f"a photo of {topic}.")) if readable else None,
+            sentence,
+            unit(
+                models.embedder.embed_text(
+                    f"a photo of {thing if question.whereabouts else topic}."
+                )
+            )
+            if readable
+            else None,
             wanted,
             wanted.intersection(stems(" ".join(_NAME.findall(text)))),
             speaker,
             asked,
-            _is_foreign(text, models),
+            foreign,
+            spotting.by_name(index, models, thing) if looks and thing else None,
+            _shown(index, models, asked, sentence) if looks and not thing else {},
         )
+
+
+def _shown(index: Index, models: Models, asked: str, sentence: Vector) -> dict[int, Shown]:
+    """ "He is fourteen" answers "How old is the cat?" if it was said of a cat in view."""
+    found = {}
+    for name in things.named(asked):
+        if spotted := spotting.by_name(index, models, name):
+            fits = spotted.logits + 0.3 * index.trait("shows").clip(-4, 3) - _IN_VIEW
+            fits[index.facts["told_length"] == 0] = 0
+            for row in ranking.best_rows(fits, _MOST_SHOWN).tolist():
+                shown = Shown(name, 0.0, spotted.box(row))
+                vector = unit(models.sentence_encoder.encode([shown.before(index.said[row] or "")]))
+                found[row] = shown._replace(cosine=float(vector @ sentence))
+    return found
 
 
 def _speaker(index: Index, question: Question) -> tuple[int, str] | None:
     """The first who is named, provided that the question is about more than the name."""
-    index.facts  # noqa: B018 (it brings the speakers up to date)
     asked, found = f" {' '.join(words(question.asked))} ".replace("'s ", " "), []
     for speaker, number in index.speakers.items():
         name = " ".join(words(speaker or index.person))

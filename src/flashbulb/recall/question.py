@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from flashbulb.limits import QUESTION_READ
-from flashbulb.recall import purpose
+from flashbulb.recall import purpose, things
 from flashbulb.recall.dating import Dating, dating
 from flashbulb.recall.framing import names_nothing, unframed
 from flashbulb.recall.periods import Period
@@ -43,8 +43,19 @@ class Question:
     """Whether it asks what was true before a change."""
     visit: Literal["who", "seen"] | None = None
     """Whether it asks who was here, or when they themselves were."""
+    thing: str = ""
+    """The subject's name, if a picture with that in it would answer."""
+    whereabouts: bool = False
+    """Whether it asks where that thing is."""
+    shown: bool = False
+    """Whether it speaks of having shown something."""
     greeting: bool = False
     """Whether it opens a conversation. It then asks nothing."""
+
+    @property
+    def asks_openly(self) -> bool:
+        """Whether it has a question word, so that a turn may hold its answer or not."""
+        return self.asked != self.topic
 
     @property
     def is_empty(self) -> bool:
@@ -149,6 +160,7 @@ def _about_something(text: str, when: Dating, order: Literal["first", "last"] | 
     teller = purpose.teller(text)
     if not (topic or placed or feeling or when.ahead):
         return Question(order="last", teller=teller) if recent else Question()
+    thing, whereabouts = things.thing(text, topic, asked)
     return Question(
         topic,
         asked,
@@ -161,4 +173,7 @@ def _about_something(text: str, when: Dating, order: Literal["first", "last"] | 
         of_talk=when.of_talk,
         dated_topic=when.dated_topic,
         earlier=unchanged is not None,
+        thing=thing,
+        whereabouts=whereabouts,
+        shown=things.was_shown(text),
     )

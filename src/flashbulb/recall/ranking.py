@@ -35,9 +35,11 @@ class Background(NamedTuple):
 
 PICTURES = Background(-0.03, 0.03, 0.02)
 SENTENCES = Background(0.1, 0.1, 0.25)
+_REGIONS = Background(-4.5, 1.0, -3.5)
 _IMAGINED = 3  # unrelated scenes, so that a history of one has a background too
 # Past this many, scenes repeat each other more than they compete.
 _MOST_RIVALS = 1000
+_READ, _WORTH_READING = 4, 0.02  # turns for the reader, and their least odds
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Evidence:
     caption: Vector
     caption_words: Vector
     utterance: Vector
+    regions: Vector
+    """The columns of `Spotted.measures`."""
     signs: Mapping[str, Vector]
     """What else speaks for or against its words. `evidence.py` makes them."""
     seen: Mask
@@ -60,6 +64,8 @@ class Evidence:
     """The content words in the question. A long one has higher cosines, right or wrong."""
     relevance: Vector | None = None
     """Where the reranker was asked, two columns: its score as published, and as adapted."""
+    answers: Vector | None = None
+    """Where the reader was asked, its log odds."""
 
 
 @cache
@@ -91,13 +97,26 @@ def terms(evidence: Evidence) -> dict[str, tuple[Terms, Mask]]:
         "all_words": s.caption_words**4,
     }
     talk: Terms = {"cosine": s.utterance, "spread": _contrast(s.utterance, SENTENCES)[1], **s.signs}
+    logits, lead, area = s.regions.T
+    seen = ~np.isnan(logits) & ~np.isnan(s.picture)
+    part: Terms = {
+        "logit": logits,
+        "logit_contrast": _contrast(logits, _REGIONS)[0],
+        "lead": lead,
+        "area": area,
+        "cosine": s.picture,
+        "contrast": contrast,
+    }
     channels = {
+        "regions": (part | common, s.seen & seen),
         "picture": (picture | common, s.seen & ~np.isnan(s.picture)),
         "caption": (caption | common, s.seen & ~no_caption),
     }
     if s.relevance is None:
         return channels | {"utterance": (talk | common, s.said & ~np.isnan(s.utterance))}
     published, adapted = s.relevance.T
+    for name in "words", "caption_words", "name_unknown":  # the reranker sees these for itself
+        del talk[name]
     reranked = talk | common | {"relevance": published, "adapted_relevance": adapted}
     return channels | {"reranked": (reranked, s.said & ~np.isnan(adapted))}
 
@@ -109,8 +128,18 @@ def odds(evidence: Evidence, weights: Weights) -> dict[str, Vector]:
         logs = np.zeros(len(present), np.float32)
         for name, value in values.items():
             logs += np.float32(weights[channel][name]) * value
+        if channel == "reranked" and (answers := evidence.answers) is not None:
+            fitted = weights["reader"]
+            read = fitted["bias"] + fitted["odds"] * logs + fitted["answers"] * answers
+            logs = np.where(np.isnan(answers), logs, read)
         found[channel] = np.where(present, np.exp(np.minimum(logs, 30)), np.float32(0))
     return found
+
+
+def worth_reading(own: Vector, limit: int) -> NDArray[np.intp]:
+    """By their reranked odds, the few rows that may come first or be returned."""
+    rows = best_rows(own * (own >= _WORTH_READING), max(_READ, limit))
+    return rows[(np.arange(len(rows)) < _READ) | (own[rows] >= 1)]
 
 
 def confidence(own: Vector, best: Vector | float, weights: Weights) -> Vector:
@@ -136,6 +165,11 @@ def best_rows(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
 def photo_odds(cosines: Vector) -> Vector:
     """For a photo as the question. Unrelated pictures lie near 0.5, two views past 0.8."""
     return np.asarray(np.nan_to_num(np.exp((cosines - 0.8) / 0.025)), np.float32)
+
+
+def thing_odds(likeness: Vector) -> Vector:
+    """For a photo of a thing, from each picture's region that is most like it."""
+    return np.asarray(np.nan_to_num(np.exp((likeness - 0.7) / 0.04)), np.float32)
 
 
 def _contrast(cosines: Vector, usual: Background) -> tuple[Vector, float]:

@@ -16,6 +16,8 @@ def reasons(scene: Scene, question: Question, odds: Mapping[str, float]) -> tupl
             break
         if channel == "picture":
             found.append("the picture fits")
+        elif channel == "regions":
+            found.append(f"a part of the picture fits ({question.thing})")
         elif channel == "caption":
             found.append("the caption fits" + _shared(question, scene.description))
         else:

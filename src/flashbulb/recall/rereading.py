@@ -1,18 +1,16 @@
-"""Reading two texts together, with the reranker and the adapters of `training/recall.py`."""
+"""Reading two texts together: with the reranker, its adapters, and the reader."""
 
-import logging
+import re
 from pathlib import Path
 from typing import NamedTuple
 
-from flashbulb.errors import ModelUnavailableError
 from flashbulb.models.choice import Models
-
-log = logging.getLogger(__name__)
 
 ANSWERS_FILE = Path(__file__).with_name("answers.npz")
 CHANGES_FILE = Path(__file__).with_name("changes.npz")
 SENTENCE_SIZE = 384
 """Of the vectors of the one sentence model that the reranker goes with."""
+_WORD = re.compile(r"\w+")
 
 
 class Fit(NamedTuple):
@@ -52,12 +50,18 @@ def change_texts(asked: str, old: str, new: str) -> tuple[str, str]:
     return f"{asked} | {old}", new
 
 
+def answers(models: Models, asked: str, text: str, turn: str) -> float | None:
+    """The reader's log odds. It knows a name by its capital, which `text` gives `asked` back."""
+    typed = {word.casefold(): word for word in _WORD.findall(text)[1:] if word.istitle()}
+    asked = _WORD.sub(lambda word: (typed | {"i": "I"}).get(word[0], word[0]), asked)
+    with models.optional("reader"):
+        if reader := models.reader:
+            return reader.answers(f"{asked[:1].upper()}{asked[1:]}?", turn)
+    return None
+
+
 def _read(models: Models, adapter: Path, *texts: str) -> dict[str, float] | None:
-    if (reranker := models.reranker) is None:
-        return None
-    try:
-        return reranker.adapted(adapter, *texts)
-    except ModelUnavailableError as error:
-        log.warning("Recall goes on without its reranker. %s", error)
-        models.reranker = None
-        return None
+    with models.optional("reranker"):
+        if reranker := models.reranker:
+            return reranker.adapted(adapter, *texts)
+    return None

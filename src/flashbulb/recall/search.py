@@ -4,19 +4,21 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 
+from flashbulb.config import Config
 from flashbulb.models.choice import Models
-from flashbulb.recall import agenda, ranking, visits
+from flashbulb.recall import agenda, ranking, sightings, visits
 from flashbulb.recall.changes import LATEST, WORTH_CHECKING, Changes
 from flashbulb.recall.column import keep_only
 from flashbulb.recall.filters import Filters, allowed, during
-from flashbulb.recall.hit import Hit
+from flashbulb.recall.hit import Hit, each_once
 from flashbulb.recall.index import Index, keys_of
 from flashbulb.recall.matching import Matcher
 from flashbulb.recall.passages import words_of
 from flashbulb.recall.query import Query
 from flashbulb.recall.question import Question, understand
+from flashbulb.recall.region_maker import RegionMaker
 from flashbulb.recall.scales import Scales
 from flashbulb.recall.visits import Household
 from flashbulb.records import Pixels, Recollection, Scene, Vector
@@ -32,10 +34,13 @@ _PEOPLE_HELD, _SCENES_HELD = 32, 150_000
 
 
 class Search:
-    def __init__(self, store: Store, scenes: SceneReader, models: Models, zone: tzinfo) -> None:
+    def __init__(
+        self, store: Store, scenes: SceneReader, models: Models, config: Config, *, live: bool
+    ) -> None:
         self._store = store
         self._scenes = scenes
-        self._zone = zone
+        self._config, self._zone = config, config.zone
+        self.region_maker = RegionMaker(store, scenes, models, live=live)
         self._indexes: dict[str, Index] = {}
         self._lock = threading.Lock()
         self.models = models
@@ -104,6 +109,10 @@ class Search:
         # The first may outdate, or be outdated by, one that the limit would cut off.
         hits = self.matcher.by_words(index, query, filters, now.timestamp(), max(limit, 3), bar)
         changes, mask = Changes(self.models, index, query), allowed(index, filters, question)
+        if question.whereabouts and any(map(sightings.is_view, hits)):
+            views = [*filter(sightings.is_view, hits)]
+            told = changes.current_first([h for h in hits if h not in views], mask, BAR)
+            return sightings.in_order(index, question, views, told, BAR)[:limit]
         if question.order:
             return changes.marked(hits[:limit])
         if question.earlier:
@@ -120,13 +129,13 @@ class Search:
             return changes.marked(agenda.by_rule(index, question, filters, now, limit))
         hits = changes.marked(agenda.by_rule(index, question, filters, now, limit + 3))
         # What no longer holds goes last, after the turn that moved it or called it off.
-        found = {hit.row: hit for hit in hits if hit.outdated_by is None}
+        found = [hit for hit in hits if hit.outdated_by is None]
         mask = allowed(index, filters, question)
         for hit in hits:
             if hit.outdated_by is not None and mask[hit.outdated_by]:
-                found.setdefault(hit.outdated_by, Hit(hit.outdated_by, hit.confidence, (LATEST,)))
-            found.setdefault(hit.row, hit)
-        return list(found.values())[:limit]
+                found.append(Hit(hit.outdated_by, hit.confidence, (LATEST,)))
+            found.append(hit)
+        return each_once(found)[:limit]
 
     def about(self, person: str, topic: str, now: datetime) -> list[Scene]:
         """Every scene that fits a topic or names it, whoever spoke, oldest first."""
@@ -147,6 +156,7 @@ class Search:
         """Take what removed scenes showed and said out of the index. It loads no model."""
         with self._lock:
             self._indexes.pop(person, None)
+        self.region_maker.forget()
         with self._store.lock(person, even_if_erased=True):
             scenes = self._scenes.all(person)
             kinds = (keys_of(scene, words_of(scene, scenes)).values() for scene in scenes)
@@ -157,7 +167,7 @@ class Search:
         with self._lock:
             held = self._indexes
             index = held.pop(person, None) or Index(
-                self._store, self._scenes, self.models, person, self._zone
+                self._store, self._scenes, self.models, self.region_maker, person, self._config
             )
             while (
                 len(held) >= _PEOPLE_HELD

@@ -13,8 +13,9 @@ from flashbulb.records import Vector
 
 TRAITS_FILE = Path(__file__).with_name("traits.npz")
 
-Trait = Literal["tells", "changes", "stands"]
-"""It tells something of their life; it tells of a change; it is a standing fact or preference."""
+Trait = Literal["tells", "changes", "stands", "shows"]
+"""It tells something of their life; it tells of a change; it is a standing fact or preference;
+it shows something."""
 
 
 @cache

@@ -53,7 +53,7 @@ def visitors(
 def told_of(index: Index, question: Question, mask: Mask, now: datetime) -> list[Hit]:
     """Turns that tell of a visitor then, whom perhaps no camera knew. The latest first."""
     period = _asked_of(question, now)
-    undated = ~np.isin(range(len(mask)), index.told["row"])
+    undated = ~index.among(index.told["row"])
     mask = mask & (telling_of(index, period) | (during(index, period) & undated))
     rows = np.flatnonzero(mask & (index.facts["speaker"] != THE_AGENT))[::-1].tolist()
     telling = (row for row in rows if _A_VISITOR.search(index.scenes[row].utterance or ""))

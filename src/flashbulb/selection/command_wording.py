@@ -32,6 +32,7 @@ FORGETS_LAST = re.compile(
     r"|^(?:oublie|efface) ce que je viens de (?:te )?dire\b"
 )
 TAKES_BACK = re.compile(rf"{_NOT} (?:{_STORE}|remember) that(?: please)?")
+DISOWNS = re.compile(rf"{_OPENS}(?:forget|erase|delete) (?:all )?that(?: please| though)?")
 FORGETS_TOPIC = re.compile(
     rf"{_OPENS}(?:forget|erase|delete) (?:what|that|everything) "
     r"(?:i (?:said|told you)|you know) about\b|^(?:oublie|efface) ce que (?:j'ai|je t'ai) dit\b"

@@ -112,6 +112,8 @@ def _by_wording(text: str, parts: list[str]) -> Command | None:
         return Command("off_record", "rest")
     if has(says.FORGETS_LAST) or says.TAKES_BACK.fullmatch(" ".join(parts)):
         return Command("forget_last", "last") if bare else Command("off_record")
+    if any(map(says.TELLS.match, parts[:-1])) and says.DISOWNS.fullmatch(parts[-1]):
+        return Command("off_record")
     if has(says.FORGETS_TOPIC):
         return Command("forget_topic")
     if has(says.REFUSES):

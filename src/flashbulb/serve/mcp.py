@@ -82,7 +82,7 @@ class Tools:
     ) -> list[str | Image]:
         """Find the moments that fit a question, with their pictures, best first.
 
-        Ask in the person's words: "the cake I showed you last week", "when did we first meet?".
+        Ask in the person's words: "the cake I showed you last week", "where are my keys?".
         Each has a `text` to read. One with `outdated_by` no longer holds: go by that later moment.
         """
         parts: list[str | Image] = []

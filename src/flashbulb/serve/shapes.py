@@ -89,6 +89,9 @@ def recollection(hit: records.Recollection, shape: Shape) -> dict[str, Any]:
         "why": [*hit.why],
         "context": [as_json(shape(scene)) for scene in hit.context],
         "outdated_by": hit.outdated_by and as_json(shape(hit.outdated_by)),
+        "box": hit.box and [*hit.box],
+        "place": hit.place,
+        "beside": hit.beside,
     }
 
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from flashbulb.models.graphs import bert, siglip, smolvlm
+from flashbulb.models.graphs import bert, owlvit, siglip, smolvlm
 from flashbulb.models.graphs.writer import GraphWriter
 
 BUILDERS = {
@@ -12,6 +12,9 @@ BUILDERS = {
     "smolvlm-eye": smolvlm.eye,
     "smolvlm-decoder": smolvlm.decoder,
     "reranker": bert.reranker,
+    "reader": bert.reader,
+    "owlvit-image": owlvit.image_tower,
+    "owlvit-text": owlvit.text_tower,
     "multilingual": bert.multilingual,
 }
 

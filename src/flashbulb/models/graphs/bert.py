@@ -1,4 +1,4 @@
-"""Two small BERT networks: the reranker, and the multilingual sentence model."""
+"""Three small networks of the BERT family: the reranker, the reader and a sentence model."""
 
 from collections.abc import Callable
 
@@ -27,12 +27,18 @@ def reranker(graph: GraphWriter) -> None:
         return graph.op("Add", graph.linear_int8(x, weight, bias), change)
 
     states = _encode(graph, "bert.", 6, adapted)
-    first = graph.op("Gather", states, graph.integers(0), axis=1)
-    pooled = graph.op("Tanh", graph.linear(first, *graph.layer("bert.pooler.dense")))
+    pooled = _pooled(graph, states, "bert.pooler.dense")
     graph.output("relevance", graph.linear(pooled, *graph.layer("classifier")))
     graph.output(
         "summary", graph.op("Concat", pooled, graph.op("ReduceMean", states, axes=[1]), axis=2)
     )
+
+
+def reader(graph: GraphWriter) -> None:
+    """A question and a passage, as `tokens` and `sides`, to `relevance`."""
+    states = _encode(graph, "roberta.", 6, graph.linear_mixed)
+    pooled = _pooled(graph, states, "classifier.dense")
+    graph.output("relevance", graph.linear(pooled, *graph.layer("classifier.out_proj")))
 
 
 def multilingual(graph: GraphWriter) -> None:
@@ -40,18 +46,29 @@ def multilingual(graph: GraphWriter) -> None:
     graph.output("states", _encode(graph, "", 12, graph.linear))
 
 
+def _pooled(graph: GraphWriter, states: str, layer: str) -> str:
+    first = graph.op("Gather", states, graph.integers(0), axis=1)
+    return graph.op("Tanh", graph.linear(first, *graph.layer(layer)))
+
+
 def _encode(graph: GraphWriter, prefix: str, layers: int, dense: Dense) -> str:
+    epsilon, first_place = (1e-5, 2) if prefix == "roberta." else (1e-12, 0)
+
+    def norm(x: str, added: str, name: str) -> str:
+        weights = map(graph.constant, graph.layer(f"{name}.LayerNorm"))
+        return graph.op("LayerNormalization", graph.op("Add", x, added), *weights, epsilon=epsilon)
+
     def residual(x: str, branch: str, name: str) -> str:
-        return _norm(graph, x, dense(branch, *graph.layer(f"{name}.dense")), name)
+        return norm(x, dense(branch, *graph.layer(f"{name}.dense")), name)
 
     tokens, sides = (graph.input(name, np.int64, [1, "length"]) for name in ("tokens", "sides"))
     words, kinds, places = (
-        graph.parameter(f"{prefix}embeddings.{table}_embeddings.weight")
-        for table in ("word", "token_type", "position")
+        graph.constant(graph.weights(f"{prefix}embeddings.{table}_embeddings.weight")[start:])
+        for table, start in (("word", 0), ("token_type", 0), ("position", first_place))
     )
     places = graph.op("Slice", places, graph.integers(0), graph.op("Shape", tokens, start=1))
     x = graph.op("Add", graph.op("Gather", words, tokens), graph.op("Gather", kinds, sides))
-    x = _norm(graph, x, places, f"{prefix}embeddings")
+    x = norm(x, places, f"{prefix}embeddings")
     for index in range(layers):
         name = f"{prefix}encoder.layer.{index}"
         parts = [graph.layer(f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
@@ -62,8 +79,3 @@ def _encode(graph: GraphWriter, prefix: str, layers: int, dense: Dense) -> str:
         hidden = dense(x, *graph.layer(f"{name}.intermediate.dense"))
         x = residual(x, graph.op("Gelu", hidden, domain=FUSED), f"{name}.output")
     return x
-
-
-def _norm(graph: GraphWriter, x: str, added: str, name: str) -> str:
-    scale, bias = map(graph.constant, graph.layer(f"{name}.LayerNorm"))
-    return graph.op("LayerNormalization", graph.op("Add", x, added), scale, bias, epsilon=1e-12)

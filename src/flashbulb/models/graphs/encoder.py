@@ -1,76 +1,65 @@
-"""The SigLIP transformer encoder: both towers of the embedder, and the captioner's eye."""
+"""The transformer encoder of SigLIP and CLIP: the embedder, the detector, the captioner's eye."""
 
-from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from flashbulb.models.graphs.writer import FUSED, GraphWriter, Weights
+from flashbulb.models.graphs.writer import FUSED, GraphWriter, mixed
 
 WIDTH = 768
 HEADS = 12
 _LAYERS = 12
 _PATCH = 16
-_BLOCK = WIDTH // HEADS
 
 
-def _mixing_matrix() -> Weights:
-    """An orthogonal matrix whose entries all have one size: a Hadamard matrix, signs shuffled.
-
-    A few channels of this network are far larger than the rest, and would use up the 8-bit
-    range. Mixing each block of 64 channels spreads them out, and mixing the weights alike
-    leaves the product unchanged. It needs no calibration data.
-    """
-    hadamard = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6)
-    # RandomState's stream is frozen, so every machine builds the same graph.
-    signs = np.random.RandomState(0).choice([-1, 1], (_BLOCK, 1))
-    return np.asarray(hadamard * signs / np.sqrt(_BLOCK), dtype=np.float32)
+class Tower(NamedTuple):
+    int8: bool = False
+    heads: int = HEADS
+    activation: str = "FastGelu"
+    epsilon: float = 1e-6
+    causal: bool = False
 
 
-_MIX = _mixing_matrix()
+PLAIN = Tower()
 
 
-def _mixed(weights: Weights) -> Weights:
-    return (weights.reshape(-1, _BLOCK) @ _MIX).reshape(weights.shape)
-
-
-def _dense(graph: GraphWriter, x: str, weight: Weights, bias: Weights, int8: bool) -> str:
-    if not int8:
-        return graph.linear(x, weight, bias)
-    blocks = graph.op("MatMul", graph.reshape(x, -1, _BLOCK), graph.constant(_MIX))
-    return graph.linear_int8(graph.reshape(blocks, 1, -1, weight.shape[1]), _mixed(weight), bias)
-
-
-def layer_norm(graph: GraphWriter, x: str, name: str) -> str:
+def layer_norm(graph: GraphWriter, x: str, name: str, tower: Tower = PLAIN) -> str:
     scale, bias = map(graph.constant, graph.layer(name))
-    return graph.op("LayerNormalization", x, scale, bias, epsilon=1e-6)
+    return graph.op("LayerNormalization", x, scale, bias, epsilon=tower.epsilon)
 
 
-def mlp(graph: GraphWriter, x: str, name: str, *, int8: bool = False) -> str:
-    hidden = _dense(graph, x, *graph.layer(f"{name}.fc1"), int8)
-    hidden = graph.op("FastGelu", hidden, domain=FUSED)
-    return _dense(graph, hidden, *graph.layer(f"{name}.fc2"), int8)
+def mlp(graph: GraphWriter, x: str, name: str, tower: Tower = PLAIN) -> str:
+    dense = graph.linear_mixed if tower.int8 else graph.linear
+    hidden = graph.op(tower.activation, dense(x, *graph.layer(f"{name}.fc1")), domain=FUSED)
+    return dense(hidden, *graph.layer(f"{name}.fc2"))
 
 
-def _self_attention(graph: GraphWriter, x: str, name: str, int8: bool) -> str:
+def _self_attention(graph: GraphWriter, x: str, name: str, tower: Tower) -> str:
     query, key, value, out = (graph.layer(f"{name}.{part}_proj") for part in ("q", "k", "v", "out"))
-    if int8:
+    if tower.int8:
         # A block is one head wide, so mixing the values mixes the attention's result for free.
-        value = _mixed(value[0].T).T, _mixed(value[1])
+        value = mixed(value[0].T).T, mixed(value[1])
     weight, bias = (np.concatenate(parts) for parts in zip(query, key, value, strict=True))
-    projections = graph.ops("Split", [_dense(graph, x, weight, bias, int8)], 3, axis=2)
-    attended = graph.op("MultiHeadAttention", *projections, num_heads=HEADS, domain=FUSED)
-    if int8:
-        return graph.linear_int8(attended, _mixed(out[0]), out[1])
+    packed = (graph.linear_mixed if tower.int8 else graph.linear)(x, weight, bias)
+    attended = graph.op(
+        "MultiHeadAttention",
+        *graph.ops("Split", [packed], 3, axis=2),
+        num_heads=tower.heads,
+        unidirectional=int(tower.causal),
+        domain=FUSED,
+    )
+    if tower.int8:
+        return graph.linear_int8(attended, mixed(out[0]), out[1])
     return graph.linear(attended, *out)
 
 
-def encode(graph: GraphWriter, x: str, tower: str, *, int8: bool = False) -> str:
+def encode(graph: GraphWriter, x: str, prefix: str, tower: Tower = PLAIN) -> str:
     for index in range(_LAYERS):
-        name = f"{tower}.encoder.layers.{index}"
-        normed = layer_norm(graph, x, f"{name}.layer_norm1")
-        x = graph.op("Add", x, _self_attention(graph, normed, f"{name}.self_attn", int8))
-        normed = layer_norm(graph, x, f"{name}.layer_norm2")
-        x = graph.op("Add", x, mlp(graph, normed, f"{name}.mlp", int8=int8))
+        name = f"{prefix}.encoder.layers.{index}"
+        normed = layer_norm(graph, x, f"{name}.layer_norm1", tower)
+        x = graph.op("Add", x, _self_attention(graph, normed, f"{name}.self_attn", tower))
+        normed = layer_norm(graph, x, f"{name}.layer_norm2", tower)
+        x = graph.op("Add", x, mlp(graph, normed, f"{name}.mlp", tower))
     return x
 
 
@@ -86,4 +75,4 @@ def encode_picture(graph: GraphWriter, tower: str, side: int, *, int8: bool = Fa
     kernel, bias = graph.layer(f"{tower}.embeddings.patch_embedding")
     x = graph.linear(x, kernel.reshape(WIDTH, -1), bias)
     x = graph.op("Add", x, graph.parameter(f"{tower}.embeddings.position_embedding.weight"))
-    return layer_norm(graph, encode(graph, x, tower, int8=int8), f"{tower}.post_layernorm")
+    return layer_norm(graph, encode(graph, x, tower, Tower(int8)), f"{tower}.post_layernorm")

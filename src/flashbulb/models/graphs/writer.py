@@ -1,6 +1,7 @@
 """Writing one ONNX graph, with its weights streamed to a file beside it."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,22 @@ _WEIGHTS_FILE = "weights.bin"
 _ALIGNMENT = 65536
 # AVX2 adds pairs of uint8 * int8 products in 16 bits: full 8-bit weights would saturate.
 _INT8_PEAK = 63
-_BLOCK = 32
+_BLOCK, _MIXED_BLOCK = 32, 64
+
+
+def _mixing_matrix() -> Weights:
+    """An orthogonal matrix whose entries all have one size: a Hadamard matrix, signs shuffled."""
+    hadamard = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6)
+    # RandomState's stream is frozen, so every machine builds the same graph.
+    signs = np.random.RandomState(0).choice([-1, 1], (_MIXED_BLOCK, 1))
+    return np.asarray(hadamard * signs / np.sqrt(_MIXED_BLOCK), dtype=np.float32)
+
+
+_MIX = _mixing_matrix()
+
+
+def mixed(weights: Weights) -> Weights:
+    return (weights.reshape(-1, _MIXED_BLOCK) @ _MIX).reshape(weights.shape)
 
 
 class GraphWriter:
@@ -97,6 +113,15 @@ class GraphWriter:
         rounded = np.rint(weight.T / scale).astype(np.int8)
         operands = [self.constant(rounded), self.constant(scale), "", self.constant(bias)]
         return self.op("DynamicQuantizeMatMul", x, *operands, domain=FUSED)
+
+    def linear_mixed(self, x: str, weight: Weights, bias: Weights) -> str:
+        """`linear_int8`, where a few channels are so large that they would use up the range.
+
+        Mixing each block of 64 channels spreads them out, and mixing the weights alike leaves the
+        product unchanged. It needs no calibration data.
+        """
+        blocks = self.op("MatMul", self.reshape(x, -1, _MIXED_BLOCK), self.constant(_MIX))
+        return self.linear_int8(self.reshape(blocks, 1, -1, weight.shape[1]), mixed(weight), bias)
 
     def linear_blocks(self, x: str, weight: Weights) -> str:
         """`linear` in 8 bits, with a scale for each block of weights and of `x`.

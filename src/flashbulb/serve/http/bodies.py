@@ -110,6 +110,11 @@ class Recollection(BaseModel):
     why: list[str]
     context: list[Scene] = Field(description="The turns just before and after it, oldest first.")
     outdated_by: Scene | None = Field(description="The later scene that changed what it tells.")
+    box: tuple[float, float, float, float] | None = Field(
+        description="The part of the picture that matched: x, y, width and height, as shares of it."
+    )
+    place: str | None = Field(description="Where the picture was taken, if that has a name.")
+    beside: str | None = Field(description="What the thing in the box lies on or by.")
 
 
 class Brief(BaseModel):
