@@ -52,10 +52,11 @@ def test_a_withdrawn_persons_words_come_only_in_their_export(serve, run):
     assert api.get("/api/people/ada/export").status_code == api.delete(one).status_code == 200
 
 
-@pytest.mark.parametrize("leaves", ["withdraws", "is erased", "withdraws, and was only ever named"])
-def test_whoever_has_left_is_masked_in_another_persons_scene(open_memory, leaves):
+@pytest.mark.parametrize("enrolled", [True, False])
+@pytest.mark.parametrize("leaves", ["withdraws", "is erased"])
+def test_whoever_has_left_is_masked_in_another_persons_scene(open_memory, leaves, enrolled):
     memory = enrol(open_memory(), "ada")
-    memory.keep("bo", room("bo")) if "named" in leaves else enrol(memory, "bo")
+    enrol(memory, "bo") if enrolled else memory.keep("bo", room("bo"))
     view = room(("ada", 20, 120), ("bo", 240, 100))
 
     def bo_shows(second):

@@ -32,6 +32,8 @@ AGENT = "agent"
 """The `speaker` of the agent's own words."""
 CONVERSATION_GAP = 300.0
 """Seconds of silence after which a turn no longer follows on from the one before."""
+JUST_NOW = 3600.0
+"""Seconds up to which a turn is what they have "just" said."""
 _FIRST_TIME = "first time we met"
 Expression = Literal["neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt"]
 EXPRESSIONS: tuple[Expression, ...] = get_args(Expression)
@@ -119,6 +121,11 @@ class Scene:
     def has_picture(self) -> bool:
         """False for words alone, and for a nearly black picture, about which models only invent."""
         return vars(self)["image_path"] is not None and self.flaw != "dark"
+
+
+def withheld(scene: Scene) -> Scene:
+    """Enough to erase it by, and nothing of what was said, seen or felt."""
+    return Scene(scene.id, scene.person, scene.at, None, scene_type=scene.scene_type)
 
 
 def greeting(name: str) -> str:

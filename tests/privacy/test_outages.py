@@ -103,3 +103,17 @@ async def test_a_soul_forgets_on_a_database_and_outlives_its_outage(
         assert not written("Quentin") and said(memory) == [LEEDS]
         memory.forget_person("ada")
         assert "Leeds" not in await talk(50, "Hello again.") and not written("Leeds")
+
+
+def test_they_can_take_a_turn_back_in_an_outage_without_consent(memory, outage):
+    for person, consent in {"ada": "paused", "bo": "withdrawn", "cy": "withdrawn"}.items():
+        hear(memory, 0, LEEDS, person)
+        hear(memory, 10, "Quentin owes me money.", person)
+        memory.set_consent(person, consent)
+    with outage():
+        assert hear(memory, 20, "Forget what I just said.").obeyed == "forget_last"
+        for person in ("bo", "cy"):
+            hear(memory, 20, "Zebedee is in prison.", person)
+        assert hear(memory, 30, "Forget what I just said.", "bo").obeyed == "forget_last"
+    assert hear(memory, 30, "Forget what I just said.", "cy").erased == ()
+    assert [len(said(memory, person)) for person in ("ada", "bo", "cy")] == [1, 2, 2]

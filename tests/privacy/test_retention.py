@@ -5,7 +5,7 @@ import pytest
 
 from flashbulb import StoreError
 from flashbulb.store.folder import FolderStore
-from helpers import at, configured, files_of, meet, picture, show, three_colours
+from helpers import at, configured, files_of, meet, picture, show, three_colours, traces
 from servers import until
 
 DAY = 86400
@@ -99,3 +99,44 @@ def test_the_command(run, memory, tmp_path):
     assert scene.id in run("prune", "--dry-run", "--config", tmp_path / "s.yaml").stdout
     run("pin", "ada", scene.id)
     assert run("prune", "--json", "--config", tmp_path / "s.yaml").json == []
+
+
+@pytest.mark.parametrize("how", ["keep", "hear", "feel"])
+@pytest.mark.parametrize("age", [2500, 29.9999])
+def test_a_scene_that_arrives_old_has_the_whole_limit(open_memory, store, how, age):
+    memory = open_memory(config=configured(retention={"max_age_days": 30}))
+    now, words = datetime.now(UTC), "Remember this: zanzibar."
+    given = {"person": "ada", "utterance": words, "at": now - timedelta(days=age)}
+    memory.feel("joy", 1, **given) if how == "feel" else getattr(memory, how)(**given)
+    memory.finish()
+    assert memory.prune(now=now + timedelta(days=29)) == []
+    assert [decision.scene.utterance for decision in memory.decisions("ada")] == [words]
+    assert len(memory.prune(now=now + timedelta(days=31))) == 1
+    assert memory.decisions("ada") == [] and traces(store, "zanzibar") == []
+
+
+def test_the_log_around_such_a_scene_stays_so_that_the_right_turn_is_forgotten(open_memory):
+    memory = open_memory(config=configured(retention={"max_age_days": 30}))
+    scene = memory.hear("Remember this: zanzibar.", person="ada", at=at(0)).scene
+    assert not memory.hear("Hello.", person="ada", at=at(900)).kept
+    memory.prune()
+    assert memory.hear("Forget what I just said.", person="ada", at=at(910)).erased == ()
+    assert memory.scenes("ada") == [scene]
+
+
+def test_a_clock_that_repeats_its_hour_keeps_no_log_for_ever(open_memory):
+    memory = open_memory(config=configured(retention={"max_age_days": 30}))
+    first, second = (memory.keep("ada", utterance="zanzibar", at=at(t)) for t in (0, 60))
+    memory.hear("Hello.", person="ada", at=at(30))
+    memory.finish()
+    long_ago = {"stored_at": (datetime.now(UTC) - timedelta(days=31)).isoformat()}
+    memory.store.put_scene("ada", first.id, {**first.metadata, **long_ago})
+    memory.prune()
+    assert [decision.scene for decision in memory.decisions("ada")] == [second]
+
+
+def test_an_import_says_what_retention_will_drop(memory, open_memory, tmp_path, caplog):
+    meet(memory).export_archive(tmp_path / "old.zip")
+    limited = configured(retention={"max_age_days": 30})
+    open_memory(folder=tmp_path / "other", config=limited).import_archive(tmp_path / "old.zip")
+    assert "Retention will drop 1 scene" in caplog.text

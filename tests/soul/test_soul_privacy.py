@@ -110,3 +110,37 @@ async def test_the_age_limit_reaches_the_conversation(soul, open_memory, tmp_pat
     assert traces(tmp_path, "roses") == []
     after = await talk(one, "Hello.", start=21 * 86400)
     assert "roses" not in after and "raining" in after
+
+
+@pytest.mark.parametrize("process", [reply, appraising])
+@pytest.mark.parametrize("consent", ["paused", "withdrawn"])
+async def test_the_last_turn_is_taken_back_without_consent(
+    soul, memory, tmp_path, consent, process
+):
+    one = soul(process)
+    await talk(one, "The roses are out.", "Quentin owes me money.")
+    memory.set_consent("ada", consent)
+    await talk(one, "Forget what I just said.", "Forget what I just said.", start=20)
+    assert traces(tmp_path, "Quentin") == [] and traces(tmp_path, "roses")
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("consent", ["paused", "withdrawn"])
+async def test_no_saved_turn_goes_in_place_of_an_unsaved(soul, memory, tmp_path, consent, restarts):
+    one = soul()
+    await talk(one, "The roses are out.")
+    memory.set_consent("ada", consent)
+    await talk(one, "Quentin owes me money.", start=10)
+    if restarts:
+        await one.close()
+        one = soul()
+    assert "Quentin" not in await talk(one, "Forget what I just said.", start=20)
+    memory.set_consent("ada", "granted")
+    assert "roses" in await talk(one, "Hello.", start=30)
+
+
+async def test_a_withdrawn_persons_matches_come_without_words(soul, memory):
+    scene = memory.keep("ada", utterance="My sister lives in Leeds.", at=at(-9000))
+    memory.set_consent("ada", "withdrawn")
+    assert "Leeds" not in await talk(one := soul(), "Forget what I told you about my sister.")
+    assert scene.id in [held.metadata.get("scene_id") for held in one.working_memory]

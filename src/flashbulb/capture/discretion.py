@@ -83,6 +83,18 @@ class Discretion:
         closed = bool(turn.affect and turn.affect.suppress_storage)
         return self.turns.add(Said(turn, False, mark, secrets, closed=closed))
 
+    def obey_barred(self, turn: Moment) -> Decision | None:
+        """For a turn that may not be stored: the decision, if it asks for an erasure."""
+        if turn.said_by != "person" or not (turn.person and self.store.knows(turn.person)):
+            return None
+        command, decision = turn.command, None
+        if command and command.kind == "forget_last":
+            decision = self._take_back(turn)
+        elif command and command.kind == "forget_topic":
+            decision = self._find_topic(turn, " ".join(command.topic))
+        self.retractions.passed_over(turn)
+        return decision
+
     def asked_back(self, said: Said) -> Said | None:
         """For "Remember that.": their turn before it, if that was not kept whole."""
         before = self._own_before(said.turn, but=said)
@@ -102,15 +114,19 @@ class Discretion:
         if command.kind == "forget_topic":
             return self._find_topic(turn, " ".join(command.topic))
         if command.kind == "forget_last":
-            erased, done = self.retractions.last_turn(person, turn.at, turn.last_turn)
-            self.turns.drop(person)
+            decision = self._take_back(turn)
             self._go_off_record(turn, ahead=ahead)  # again, as an erasure lets go of all
-            reason = f"{_TAKEN_BACK} {'is' if done else 'will be once the spool is delivered'}"
-            return replace(_decision(turn, reason, command.kind), erased=erased)
+            return decision
         # The reply may have come before the appraisal of what it replies to.
         if self.retractions.replies_after(person, turn.at):
             self._go_off_record(turn, ahead=ahead)
         return _decision(turn, _REFUSED_AHEAD if ahead else _REFUSED, command.kind)
+
+    def _take_back(self, turn: Moment) -> Decision:
+        erased, done = self.retractions.last_turn(turn.person or "", turn.at, turn.last_turn)
+        self.turns.drop(turn.person or "")
+        reason = f"{_TAKEN_BACK} {'is' if done else 'will be once the spool is delivered'}"
+        return replace(_decision(turn, reason, "forget_last"), erased=erased)
 
     def _find_topic(self, turn: Moment, topic: str) -> Decision:
         person, matches = turn.person or "", self.store.scenes(turn.person or "")

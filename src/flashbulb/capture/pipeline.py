@@ -26,7 +26,7 @@ from flashbulb.capture.writer import ERASED_BEFORE, SceneWriter
 from flashbulb.config import Rules
 from flashbulb.errors import ConfigError
 from flashbulb.privacy.permissions import MEMORY_OFF, Permissions
-from flashbulb.records import Decision, Event, Scene, Visit
+from flashbulb.records import Decision, Event, Scene, Visit, withheld
 from flashbulb.selection.affect import scored_pair
 from flashbulb.selection.commands import Command
 from flashbulb.sensitive import blanked
@@ -88,11 +88,12 @@ class Pipeline:
                 # A stranger's words must not become the next person's.
                 words = None if whose.present == [None] else turn.words
                 turn = replace(turn, person=whose.person, words=words)
-                if bar := self.consent.refusal(timeline, turn.person, turn.at):
-                    return self._barred(turn, bar, clearance)
+                bar = self.consent.refusal(timeline, turn.person, turn.at)
         if why_not:
             skipped = self.selector.skip(turn, turn.person and condition, why_not, pending=pending)
             return self.report(skipped, cleared)
+        if bar:
+            return self._barred(turn, bar, clearance)
 
         # What do they ask of the memory, and what must stay out of it?
         said = Said(turn) if waited else self.discretion.obey(turn, clearance.mark)
@@ -307,8 +308,12 @@ class Pipeline:
         return None
 
     def _barred(self, turn: Moment, bar: str, clearance: Clearance) -> Decision:
-        decision = Decision(turn.person, turn.at, False, bar, source=turn.source)
-        if not (turn.person and is_control(clearance, turn.at)):
+        """Nothing of it is stored, but what they ask to have erased is."""
+        obeyed = self.discretion.obey_barred(turn)
+        decision = obeyed or Decision(turn.person, turn.at, False, bar, source=turn.source)
+        if decision.matches and self.permissions.recall_bar(turn.person or ""):
+            decision = replace(decision, matches=tuple(map(withheld, decision.matches)))
+        if obeyed or not (turn.person and is_control(clearance, turn.at)):
             return self.events.decided(replace(decision, condition=clearance.condition))
         label, intensity = scored_pair(turn.affect, self.rules)
         decision = replace(decision, kind=turn.kind, label=label, intensity=intensity)

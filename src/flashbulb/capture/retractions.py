@@ -7,24 +7,24 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from flashbulb.capture.moment import Moment
 from flashbulb.config import Config
-from flashbulb.errors import ErasedError, StoreAwayError, UnknownPersonError
+from flashbulb.errors import ErasedError, StoreAwayError, StoreError, UnknownPersonError
 from flashbulb.privacy.erasure import Eraser
-from flashbulb.records import CONVERSATION_GAP, Decision, Receipt
-from flashbulb.store.base import DECISION_LOG
+from flashbulb.privacy.last_turn import as_note, is_superseded, spoke_after
+from flashbulb.records import CONVERSATION_GAP, JUST_NOW, Decision, Receipt
+from flashbulb.store.base import DECISION_LOG, LAST_TURN
 from flashbulb.store.codecs import as_record
 from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover
 from flashbulb.store.spool import Spool
-from flashbulb.times import seconds_between
+from flashbulb.times import seconds_between, time_of
 
 AROUND_A_REFUSAL = 5.0
 """Seconds in which a frame or a feeling belongs to what was said off the record."""
 
 RETRACTIONS = "retractions"
 """The folder of a spool's blobs that each note a turn to be erased, by times alone."""
-
-_JUST_NOW = 3600.0  # seconds, up to which a turn is what they have "just" said
 
 
 @dataclass(eq=False)
@@ -41,23 +41,41 @@ class Retractions:
         self, person: str, at: datetime, start: datetime | None
     ) -> tuple[tuple[str, ...], bool]:
         """Erase it with its reply. Gives the ids, and whether nothing is left for a delivery."""
-        spool = self.spool
+        spool, after = self.spool, self._after(person)
         # The database may be back, and not yet have been given that turn.
         if spool is None or not spool.store.log(person, DECISION_LOG):
             with nullcontext() if spool is None else suppress(StoreAwayError):
                 logged = self.decisions.read(person)
-                taken = self._since(person, logged, self._start(logged, at, start), at)
+                taken = self._since(person, logged, self._start(logged, at, start, after), at)
                 return self.erase(person, *taken).scene_ids, True
         assert spool is not None
         with spool.store.lock(person):
             spool.store.admit(person)
             logged = DecisionLog(self.config, spool.store, spool.scenes).read(person)
-            start = self._start(logged, at, start)
-            self._note(person, f"{RETRACTIONS}/{time.time_ns()}.json", start, at)
+            start = self._start(logged, at, start, after)
+            self._note(person, f"{RETRACTIONS}/{time.time_ns()}.json", start, at, after)
             ids = self._since(person, logged, start, at)[0]
             for scene_id in ids:
                 spool.store.remove_scene(person, scene_id)
         return tuple(sorted(ids)), False
+
+    def passed_over(self, turn: Moment) -> None:
+        """They spoke when nothing could be logged, so the log's last turn is not their last."""
+        person, at, spool = turn.person or "", turn.at, self.spool
+        after = self._after(person)
+        if after and 0 <= seconds_between(at, after) <= JUST_NOW:  # a late appraisal
+            return
+        last: datetime | None = at  # while the log cannot be read whole
+        if spool is None or not spool.store.log(person, DECISION_LOG):
+            with suppress(StoreAwayError):
+                logged = self.decisions.read(person)
+                last = self._start(logged, at, turn.last_turn, after)
+                said = (d.scene.utterance for d in logged if d.scene and d.at == last)
+                if last == at or turn.words in said:  # it is that turn again, with its appraisal
+                    return
+        if last:
+            with suppress(StoreError):  # a turn that stores nothing must not fail on a full disk
+                self.store.put_blob(person, LAST_TURN, as_note(last))
 
     def replies_after(self, person: str, at: datetime) -> bool:
         """Erase the agent's reply to that turn. Gives whether there was one."""
@@ -84,29 +102,45 @@ class Retractions:
             return
         at, start = (t and datetime.fromisoformat(t) for t in (note["at"], note["start"]))
         logged = [d for d in self.decisions.read(person) if (d.at, d.obeyed) != (at, "forget_last")]
-        if start := self._start(logged, at, start):
+        after = time_of({"at": note.get("after")})
+        if start := self._start(logged, at, start, after):
             # Or, after a crash, the turn before that one would go too.
-            self._note(person, name, start, at)
+            self._note(person, name, start, at, after)
             ids, turns = self._since(person, logged, start, at)
             with suppress(ErasedError, UnknownPersonError):
                 self.eraser.scenes(person, ids, None, dry_run=False, turns=turns)
 
-    def _note(self, person: str, name: str, start: datetime | None, at: datetime) -> None:
+    def _after(self, person: str) -> datetime | None:
+        return spoke_after(self.store.blob(person, LAST_TURN))
+
+    def _note(
+        self, person: str, name: str, start: datetime | None, at: datetime, after: datetime | None
+    ) -> None:
         assert self.spool is not None
-        note = {"start": start and start.isoformat(), "at": at.isoformat()}
+        times = {"start": start, "at": at, "after": after}
+        note = {key: when and when.isoformat() for key, when in times.items()}
         self.spool.store.put_blob(person, name, json.dumps(note).encode())
 
     def _start(
-        self, logged: Sequence[Decision], at: datetime, known: datetime | None
+        self,
+        logged: Sequence[Decision],
+        at: datetime,
+        known: datetime | None,
+        after: datetime | None,
     ) -> datetime | None:
-        """When their last turn was, by the log and by what is `known` apart from it."""
+        """When their last turn was, by the log and by what is `known` apart from it.
+
+        None if it is known to have come `after` those.
+        """
         own = [d for d in logged if d.said_by == "person" and d.at <= at]
         if self.config.selective_memory.trigger == "interval":
             # Nadine's timer judges one turn again and again.
             own = [d for d in own if d.pending or d.obeyed] or own
         times = [d.at for d in own] + ([known] if known and known <= at else [])
         last = max(times, default=None)
-        return last if last and seconds_between(last, at) <= _JUST_NOW else None
+        if last is None or is_superseded(last, after, at):
+            return None
+        return last if seconds_between(last, at) <= JUST_NOW else None
 
     def _since(
         self, person: str, logged: Sequence[Decision], start: datetime | None, at: datetime

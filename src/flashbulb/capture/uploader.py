@@ -19,6 +19,7 @@ from flashbulb.records import Scene
 from flashbulb.store.base import (
     CORRECTED_AT,
     DECISION_LOG,
+    LAST_TURN,
     OFF_RECORD,
     VISIT_LOG,
     Record,
@@ -97,10 +98,12 @@ class SpoolUploader:
         for name in spool.all_blobs(person):
             if name.startswith(RETRACTIONS):
                 self.retractions.deliver(person, name)
-            elif self.store.has(person) and not self.permissions.hides(person):
+            elif self.store.has(person) and (
+                name == LAST_TURN or not self.permissions.hides(person)
+            ):
                 with suppress(ErasedError), self.store.lock(person):
                     ours, theirs = spool.blob(person, name), self.store.blob(person, name)
-                    if name != OFF_RECORD or _noted_at(ours) >= _noted_at(theirs):
+                    if name not in (OFF_RECORD, LAST_TURN) or _noted_at(ours) >= _noted_at(theirs):
                         self.store.put_blob(person, name, ours or b"")
             spool.remove_blob(person, name)
 
@@ -183,7 +186,7 @@ class SpoolUploader:
         return self.permissions.allowed_then(person, moment, until, spooled_at, is_scene=is_scene)
 
 
-def _noted_at(off_record: bytes | None) -> float:
+def _noted_at(data: bytes | None) -> float:
     """Another robot may have heard from them since."""
-    note = as_record(off_record, None) or {}
+    note = as_record(data, None) or {}
     return float(note.get("at") or note.get("ended") or -math.inf)

@@ -21,6 +21,7 @@ from flashbulb.pictures import encode_jpeg, read_picture
 from flashbulb.privacy.erased import Erased
 from flashbulb.privacy.extent import AROUND
 from flashbulb.privacy.permissions import Permissions
+from flashbulb.privacy.retention import late_stamp
 from flashbulb.records import Decision, Event, Scene, Terms, Vector, Visit
 from flashbulb.store.base import VISIT_LOG, WORDS_ALONE, WRITER, Record, is_words_alone
 from flashbulb.store.decisions import DecisionLog
@@ -221,6 +222,7 @@ class SceneWriter:
             "source": moment.source,
             "robot": self.config.robot_name,
             "written_by": WRITER,
+            **late_stamp(self.config, moment.at),
         }
 
     def _parts(self, person: str, picture: Picture, *, embed: bool) -> tuple[Record, Record]:

@@ -11,7 +11,7 @@ from flashbulb.cli.lines import scene_line
 from flashbulb.cli.output import note, say, say_json
 from flashbulb.memory import SelectiveMemory
 from flashbulb.privacy.terms import CONDITIONS
-from flashbulb.records import Consent, Receipt, Terms
+from flashbulb.records import Consent, Receipt, Terms, withheld
 from flashbulb.text import counted
 
 _LISTED = 10
@@ -79,6 +79,8 @@ def _lines(receipt: Receipt, memory: SelectiveMemory) -> list[str]:
     lines = [f"{'This would erase' if receipt.dry_run else 'Erased'}, {whose}: {', '.join(parts)}."]
     if receipt.dry_run:
         scenes = [s for s in memory.scenes(receipt.person) if s.id in set(receipt.scene_ids)]
+        if memory.terms(receipt.person).withdrawn:
+            scenes = [*map(withheld, scenes)]
         lines += [f"  {scene_line(scene, memory.config.zone)}" for scene in scenes[:_LISTED]]
         return lines + ([f"  and {len(scenes) - _LISTED} more"] if scenes[_LISTED:] else [])
     if receipt.whole_person:

@@ -16,7 +16,7 @@ class Privacy(Section):
     """Paint out every other face in what is stored. Unset: if the store or `opt_in` says so."""
 
     mask_strangers: bool | None = None
-    """Paint out faces that are not recognised. Unset: once an enrolled person has been erased."""
+    """Paint out faces that are not recognised. Unset: once anyone has been erased."""
 
     @property
     def masks(self) -> bool:
@@ -36,7 +36,7 @@ class Retention(Section):
     """How long scenes stay. A pinned scene and a first meeting always do."""
 
     max_age_days: Annotated[Positive, Field(le=100_000)] | None = None
-    """Drop scenes and log entries that are older."""
+    """Drop scenes and log entries that are older. A scene that arrives old stays this long."""
     max_scenes: Annotated[int, Field(ge=1)] | None = None
     """The most that one person has. The least memorable and most redundant go first."""
     min_free_mb: Size = 200.0

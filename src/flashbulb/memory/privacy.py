@@ -1,5 +1,6 @@
 """The calls of `SelectiveMemory` for consent, erasure, correction, retention and export."""
 
+import logging
 import os
 from collections.abc import Iterable
 from datetime import datetime
@@ -16,8 +17,10 @@ from flashbulb.privacy.archive import Importer
 from flashbulb.privacy.permissions import MEMORY_OFF
 from flashbulb.records import Consent, Dropped, Pixels, Receipt, Scene, Screening, Terms, Transfer
 from flashbulb.store.lookup import pinned
-from flashbulb.text import tidy
+from flashbulb.text import counted, tidy
 from flashbulb.times import span, to_utc
+
+log = logging.getLogger(__name__)
 
 
 class PrivacyCalls:
@@ -175,7 +178,14 @@ class PrivacyCalls:
         """Add what an export holds and this store lacks. Nothing here is replaced."""
         parts = self._parts
         parts.check_open()
-        return Importer(parts.config, parts.store, parts.permissions).read(Path(path).expanduser())
+        done = Importer(parts.config, parts.store, parts.permissions).read(Path(path).expanduser())
+        if done.scenes and (due := self.prune(dry_run=True)):
+            log.warning(
+                "Retention will drop %s at the next run that stores. See `flashbulb prune "
+                "--dry-run`, and pin them or raise the limits.",
+                counted(len(due), "scene"),
+            )
+        return done
 
 
 def _whom(person: str | None) -> str | None:

@@ -83,9 +83,8 @@ class Eraser:
             receipt = Receipt(person, datetime.now(UTC), whole_person=True, unreached=_UNREACHED)
             with suppress(StoreError):  # what cannot be counted is erased all the same
                 receipt = self._receipt(person, None)
-            if receipt.faces:  # from now on, only masking every stranger can keep them out
-                with suppress(StoreError):
-                    store.put_blob(None, MASK_STRANGERS, b"")
+            with suppress(StoreError):  # from now on, only masking every stranger keeps them out
+                store.put_blob(None, MASK_STRANGERS, b"")
             store.bury(person)
             unreached = self._purge(person)
         return replace(receipt, dry_run=False, unreached=(*unreached, *receipt.unreached))

@@ -30,6 +30,13 @@ class Spans:
         place = bisect_left(self.all, time - slack, key=lambda span: span[1])
         return place < len(self.all) and self.all[place][0] <= time + slack
 
+    def without(self, other: "Spans") -> "Spans":
+        left = self.all
+        for low, high in other.all:
+            parts = (p for a, b in left for p in ((a, min(b, low)), (max(a, high), b)))
+            left = [(start, end) for start, end in parts if start < end]
+        return Spans(left)
+
     @property
     def ranges(self) -> list[Span]:
         """Those that are more than a moment."""

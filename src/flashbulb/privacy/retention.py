@@ -4,8 +4,9 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -17,13 +18,14 @@ from flashbulb.privacy.erased import EVER
 from flashbulb.privacy.extent import Extent, Spans
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.repair import set_aside_id, time_in
-from flashbulb.records import Dropped, Event, Scene, Vector
+from flashbulb.records import JUST_NOW, Dropped, Event, Scene, Vector, withheld
 from flashbulb.store.base import (
     ASIDE,
     DECISION_LOG,
     EXPRESSION_LOG,
     PINS,
     RECALL_LOG,
+    STORED_AT,
     UNDATED,
     VISIT_LOG,
     Record,
@@ -41,6 +43,13 @@ log = logging.getLogger(__name__)
 _EVERY = 3600.0  # seconds between two rounds of everyone
 _NEIGHBOURS = 100  # on either side in time, among which a scene's likeness is looked for
 _UNLIKE = 0.85  # the cosine below which two pictures have nothing in common
+
+
+def late_stamp(config: Config, at: datetime) -> Record:
+    """For the record of a new scene that the age limit would else drop within a day."""
+    days, now = config.retention.max_age_days, datetime.now(UTC)
+    late = days is not None and CLOCKS_SET_FROM <= at < now - timedelta(days=max(0, days - 1))
+    return {STORED_AT: now.isoformat()} if late else {}
 
 
 class Retention:
@@ -76,7 +85,12 @@ class Retention:
         """To one person, or to everyone."""
         if person is not None:
             require(self._store, person)
-        return self._apply([person] if person else self._store.people(), now, dry_run=dry_run)
+        people = [person] if person else self._store.people()
+        hidden = set(filter(self._permissions.hides, people))
+        return [
+            replace(one, scene=withheld(one.scene)) if one.scene.person in hidden else one
+            for one in self._apply(people, now, dry_run=dry_run)
+        ]
 
     def _apply(self, people: Sequence[str], now: datetime, *, dry_run: bool) -> list[Dropped]:
         dropped = []
@@ -143,9 +157,8 @@ class Retention:
         if oldest := self._oldest_kept(now):
             reason = f"older than {self._limits.max_age_days:g} days"
             noticed = self._noticed(person)
-            old = (
-                s for s in scenes if s.id not in safe and _is_old(s.at, noticed.get(s.id), oldest)
-            )
+            mortal = (scene for scene in scenes if scene.id not in safe)
+            old = (s for s in mortal if _is_old(_counted_from(s), noticed.get(s.id), oldest))
             due = {scene.id: Dropped(scene, reason) for scene in old}
         rest = [scene for scene in scenes if scene.id not in due]
         quota = self._limits.max_scenes
@@ -170,7 +183,8 @@ class Retention:
             if due:
                 self._prune_index(person)
             if oldest:
-                self._trim(person, oldest, pins, self._notice(person, now, oldest))
+                undated_too = self._notice(person, now, oldest)
+                self._trim(person, oldest, pins, undated_too, [one.scene for one in due])
         return due
 
     def _noticed(self, person: str) -> Record:
@@ -190,12 +204,18 @@ class Retention:
             self._store.put_blob(person, UNDATED, json.dumps(noticed).encode())
         return expired
 
-    def _trim(self, person: str, oldest: datetime, pins: set[str], undated_too: bool) -> None:
+    def _trim(
+        self, person: str, oldest: datetime, pins: set[str], undated_too: bool, gone: list[Scene]
+    ) -> None:
         start = -EVER if undated_too else CLOCKS_SET_FROM.timestamp()
-        old = Spans([(start, oldest.timestamp() - 0.001)])
+        late = {s.id: s for s in self._scenes.all(person) if s.at < oldest <= _counted_from(s)}
+        # A stuck clock passes through the same hour at each boot, so what has expired prevails.
+        expired = (s for s in gone if s.at < _counted_from(s) < oldest)
+        spared = _around(late.values()).without(_around(expired))
+        old = Spans([(start, oldest.timestamp() - 0.001)]).without(spared)
 
         def is_old(entry: Record) -> bool:
-            return old.covers(time_of(entry))
+            return old.covers(time_of(entry)) and entry.get("scene_id") not in late
 
         if scrub(self._store, person, Traces(Extent(spans=old), aged=True)):
             self._permissions.note_erasure(person, old.all)  # so that a running soul lets go too
@@ -208,6 +228,16 @@ class Retention:
             scene_id = set_aside_id(name) or ""
             if scene_id not in pins and old.covers(time_in(scene_id, self._zone)):
                 self._store.remove_blob(person, name)
+
+
+def _counted_from(scene: Scene) -> datetime:
+    stamp = scene.metadata.get(STORED_AT)
+    return max(scene.at, time_of({"at": stamp}) or scene.at) if stamp else scene.at
+
+
+def _around(scenes: Iterable[Scene]) -> Spans:
+    """As far as "Forget what I just said" looks in the log."""
+    return Spans((s.at.timestamp() - JUST_NOW, s.at.timestamp() + JUST_NOW) for s in scenes)
 
 
 def _is_old(at: datetime, noticed: object, oldest: datetime) -> bool:

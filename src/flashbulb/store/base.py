@@ -26,6 +26,9 @@ WRITER = "flashbulb"
 CORRECTED_AT = "corrected_at"
 """Marks the record of a scene whose words were replaced."""
 
+STORED_AT = "stored_at"
+"""Marks the record of a scene that arrived old. The age limit counts from then."""
+
 LOGS = "decisions", "expressions", "recalls", "consent", "visits"
 DECISION_LOG, EXPRESSION_LOG, RECALL_LOG, CONSENT_LOG, VISIT_LOG = LOGS
 ASIDE, FACES, INDEX, PINS, SOULS = "aside", "faces", "index", "pins", "souls"
@@ -37,11 +40,12 @@ UNDER_WAY = "erasing"
 GAPS = "gaps.json"
 ERASED = "erased.json"
 OFF_RECORD = "off-record.json"
+LAST_TURN = "last-turn.json"
 UNDATED = "undated.json"
 FORMER_IDS = "former-ids.json"
 REFUSALS = "refusals"
 """A folder of empty blobs that stand in for a change of consent which a full disk cannot take."""
-DERIVED = INDEX, UNDER_WAY, GAPS, OFF_RECORD, REFUSALS
+DERIVED = INDEX, UNDER_WAY, GAPS, OFF_RECORD, LAST_TURN, REFUSALS
 """The blobs and folders that mean nothing in another store."""
 DRAFT = "draft-"
 """Starts the name of a stray that a crash left unfinished, and that could be of any scene."""

@@ -65,6 +65,9 @@ class Failover:
                 return True
         return self._spool is not None and holds(self._spool.store)
 
+    def knows(self, person: str) -> bool:
+        return self.any(lambda store: bool(store.profile(person)) or store.has(person))
+
     def has_scenes(self, person: str) -> bool:
         return self.any(lambda store: store.has_scenes(person))
 

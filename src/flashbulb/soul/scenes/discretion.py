@@ -1,18 +1,25 @@
 """What of a soul's turn may be written down: nothing that was refused, and no secret."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
+from flashbulb.errors import ErasedError, StoreError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.privacy.conversations import DRAWN_ON, RECALLED, TURN, scenes_behind
+from flashbulb.privacy.last_turn import as_note, is_superseded, spoke_after
+from flashbulb.records import JUST_NOW
 from flashbulb.sensitive import blanked, secrets_in
 from flashbulb.soul.memory import CORE_REGION, Memory
 from flashbulb.soul.perception import Perception
 from flashbulb.soul.scenes.speech import is_speech
 from flashbulb.soul.step import Turn
 from flashbulb.soul.working_memory import WorkingMemory
+from flashbulb.store.base import LAST_TURN
+from flashbulb.times import seconds_between
 
 STRANGER = "stranger"
 """The key of metadata that marks a memory of a turn with nobody known."""
@@ -35,8 +42,11 @@ def stamp(memory: SelectiveMemory, person: str) -> str | None:
 
 
 class Discretion:
-    def __init__(self, memory: SelectiveMemory) -> None:
+    def __init__(
+        self, memory: SelectiveMemory, aside: Callable[[str, str], Sequence[Memory]]
+    ) -> None:
         self._memory = memory
+        self._aside = aside
         self._secrets: dict[str | None, set[str]] = defaultdict(set)
         self._may_hold_refused = False  # so that most turns need not read all of working memory
         self._may_tell_of_others = False  # likewise
@@ -53,9 +63,10 @@ class Discretion:
         if turn.asks != "remember":
             self._secrets[person].update(screening.secrets)
         if turn.asks == "forget_last":
-            own = (m for m in reversed(held) if m.role == "user" and not m.region)
-            last = next((m.metadata for m in own if m.person == person), {})
-            turn.takes_back = last.get(TURN, last.get("timestamp"))
+            turn.takes_back = _turn_of(self._last_turn(turn, held, person))
+        elif person and self._memory.why_not_stored(person):
+            with suppress(ErasedError, StoreError):
+                self._pass_over(turn, held, person)
         return self._without(held, turn.takes_back)
 
     def claim(self, memory: Memory, turn: Turn, after: WorkingMemory) -> Memory:
@@ -103,6 +114,28 @@ class Discretion:
     def forget(self, person: str) -> None:
         self._secrets.pop(person, None)
 
+    def _last_turn(self, turn: Turn, held: WorkingMemory, person: str | None) -> Mapping[str, Any]:
+        """The metadata of what they said last. Empty if that was never saved, and is gone."""
+        last = _last_said([*held], person)
+        if person is None:
+            return last
+        with suppress(StoreError):
+            last = last or _last_said(self._aside(person, turn.mind.folder), person)
+            after = spoke_after(self._memory.store.blob(person, LAST_TURN))
+            if (when := _turn_of(last)) is not None and OFF_RECORD not in last:
+                return {} if is_superseded(_time(when), after, turn.perception.timestamp) else last
+        return last
+
+    def _pass_over(self, turn: Turn, held: WorkingMemory, person: str) -> None:
+        """This turn is not saved, and after a restart the one before must not go in its place."""
+        last, store = self._last_turn(turn, held, person), self._memory.store
+        if (when := _turn_of(last)) is None or OFF_RECORD in last or not store.has(person):
+            return
+        end = _time(when + 1)  # the log has it more finely than in milliseconds
+        if 0 <= seconds_between(end, turn.perception.timestamp) <= JUST_NOW:
+            with store.lock(person):
+                store.put_blob(person, LAST_TURN, as_note(end))
+
     def _sources(self, recalled: WorkingMemory, owner: str | None) -> dict[str, Any]:
         ids = [*dict.fromkeys(one for m in recalled for one in scenes_behind(m.metadata))]
         stamps = (one for m in recalled for one in m.metadata.get(TELLS_OF, {}).items())
@@ -125,3 +158,17 @@ class Discretion:
             return held.filter(lambda memory: not goes(memory))
         self._may_hold_refused = False
         return held
+
+
+def _last_said(memories: Sequence[Memory], person: str | None) -> Mapping[str, Any]:
+    own = (m for m in reversed(memories) if m.role == "user" and not m.region)
+    return next((m.metadata for m in own if m.person == person), {})
+
+
+def _turn_of(metadata: Mapping[str, Any]) -> int | None:
+    turn = metadata.get(TURN, metadata.get("timestamp"))
+    return turn if isinstance(turn, int) else None
+
+
+def _time(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC)

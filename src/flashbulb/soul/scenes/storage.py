@@ -35,7 +35,7 @@ class PersonStorage:
         self._durable = durable
         self._in_memory: dict[str, dict[str, Record]] = {}
         self._erasures = Erasures(memory)
-        self._discretion = Discretion(memory)
+        self._discretion = Discretion(memory, self.aside)
         self.claim = self._discretion.claim
         self.claim_reminder = self._discretion.claim_reminder
 

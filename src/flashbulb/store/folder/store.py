@@ -16,6 +16,7 @@ from flashbulb.store.base import (
     ERASED,
     FACES,
     FORMAT,
+    LAST_TURN,
     MASK_STRANGERS,
     OFF_RECORD,
     PAUSED,
@@ -47,7 +48,7 @@ from flashbulb.store.tombstones import erased_error
 
 log = logging.getLogger(__name__)
 
-_URGENT = TERMS, ERASED, OFF_RECORD, PAUSED, MASK_STRANGERS, f"{REFUSALS}/"
+_URGENT = TERMS, ERASED, OFF_RECORD, LAST_TURN, PAUSED, MASK_STRANGERS, f"{REFUSALS}/"
 
 
 class FolderStore:
