@@ -222,7 +222,9 @@ class Backlog:
         cause = first_line(failure, 600)
         if not isinstance(failure, FlashbulbError):
             cause = f"{type(failure).__name__}: {cause}"
-        part = {self._caption: "caption", self._embed: "vector"}.get(step, "regions")
+        part = (
+            "caption" if step == self._caption else "vector" if step == self._embed else "regions"
+        )
         log.warning("%s is kept with no %s until a later run. %s.", scene_id, part, cause)
         return failure
 

@@ -210,7 +210,7 @@ class Index:
 
     def regions_of(self, row: int) -> Packed:
         assert self._regions, "`regions` comes first"
-        return self._regions.matrix[self.region_places[row]].view(REGION)
+        return np.asarray(self._regions.matrix[self.region_places[row]]).view(REGION)
 
     def passage_vectors(self, row: int, size: int) -> Vector:
         """One for each of `passages(said[row])`. The row must have words."""

@@ -23,7 +23,8 @@ def image_tower(graph: GraphWriter) -> None:
     kernel = graph.weights(f"{name}.embeddings.patch_embedding.weight").transpose(0, 2, 3, 1)
     kernel = kernel / _SPREAD
     bias = -(kernel * _MEAN).sum(axis=(1, 2, 3))
-    x = graph.linear(graph.op("Cast", patches, to=1), kernel.reshape(WIDTH, -1) / 255, bias)
+    flat = (kernel.reshape(WIDTH, -1) / 255).astype(np.float32)
+    x = graph.linear(graph.op("Cast", patches, to=1), flat, bias)
     positions = graph.weights(f"{name}.embeddings.position_embedding.weight")
     x = graph.op("Add", x, graph.op("Gather", graph.constant(positions[1:]), places))
     whole = graph.weights(f"{name}.embeddings.class_embedding") + positions[0]
