@@ -37,6 +37,7 @@ eval: .venv-test/ready .venv-peers/ready
 	$(if $(filter --check,$(ARGS)),,.venv-peers/$(BIN)/python benchmarks/peers.py "$(FLASHBULB_DATA)")
 	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/tracking_quality.py "$(FLASHBULB_DATA)"
+	.venv-test/$(BIN)/python benchmarks/change_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/expression_quality.py "$(FLASHBULB_DATA)"
 
 lint: .venv-lint/ready

@@ -30,6 +30,8 @@ Consent = Literal["granted", "paused", "withdrawn"]
 DEFAULT_SOURCE = "default"
 AGENT = "agent"
 """The `speaker` of the agent's own words."""
+CHANGE = "change"
+"""The `scene_type` of a picture of something that was put down, moved or taken away."""
 CONVERSATION_GAP = 300.0
 """Seconds of silence after which a turn no longer follows on from the one before."""
 JUST_NOW = 3600.0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from flashbulb.capture.changes import Changes
 from flashbulb.capture.consent import ConsentFilter
 from flashbulb.capture.events import Events
 from flashbulb.capture.moment import Moment, Picture
@@ -39,6 +40,7 @@ class FrameIntake:
     selector: Selector
     writer: SceneWriter
     pipeline: Pipeline
+    changes: Changes
     events: Events
     live: bool
 
@@ -68,6 +70,7 @@ class FrameIntake:
                     decisions += self._meet(timeline, view, clearance)
                     camera.greeted = True
                 decisions += self.pipeline.settle(timeline) if stores else ()
+                decisions += self.changes.see(timeline, seen, picture, stores=stores)
                 decisions += self._check(timeline, camera, view, clearance) if view else ()
                 return replace(seen, person=camera.presence.active, decisions=tuple(decisions))
 

@@ -74,8 +74,11 @@ class Selector:
 
     def stores_words(self, turn: Moment, condition: str | None) -> bool:
         """Whether its words are a memory by themselves. A study's controls go by frames alone."""
-        control = isinstance(self.policy(condition, turn.kind), Timer | Random)
+        control = self.is_control(condition, turn.kind)
         return bool(turn.words) and self._rules.words_alone and not control
+
+    def is_control(self, condition: str | None, kind: Kind) -> bool:
+        return isinstance(self.policy(condition, kind), Timer | Random)
 
     def judges_frames(self, condition: str | None) -> bool:
         return judges(self.policy(condition, "frame"), "frame")

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from flashbulb.capture.attendance import Attendance
 from flashbulb.capture.conversation import RecentTurns
 from flashbulb.capture.frames import RecentFrames
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.presence import Presence
+from flashbulb.capture.still_view import StillView
 from flashbulb.capture.visits import OpenVisits
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
@@ -72,6 +74,8 @@ class Camera:
     """Whether its last frame was a photo."""
     greeted: bool = False
     """Whether the active person's first meeting has been seen to."""
+    view: StillView | None = None
+    """The room as it was, to tell what is put down. It may show anyone who has been there."""
 
 
 class Timeline:
@@ -87,6 +91,7 @@ class Timeline:
         self.waiting: list[Waiting] = []
         self.turns = turns
         self.visits = OpenVisits(place, self._rules.absence)
+        self.attendance = Attendance(self._rules.absence)
         self.clearances: dict[str, Clearance] = {}
         self.hushed_at: datetime | None = None
         """The last frame of a pause, or whose nearest face was of someone who has withdrawn."""
@@ -158,14 +163,22 @@ class Timeline:
     def look_away(self, person: str, until: datetime) -> None:
         """They speak off the record: no picture of now is to be stored."""
         self.unseen_until[person] = until
+        self.forget_views()
         self.frames.drop(person)
         theirs = (w for w in self.waiting if w.anyones or w.moment.person == person)
         void = [waiting for waiting in theirs if waiting.need in ("check", "picture")]
         self.waiting = [waiting for waiting in self.waiting if waiting not in void]
 
+    def forget_views(self) -> None:
+        """No change that has happened up to now will be noticed."""
+        self.attendance = Attendance(self._rules.absence)
+        for camera in self.cameras.values():
+            camera.view = None
+
     def people(self) -> list[str]:
         """Those of whom something is held that could be stored without being cleared again."""
         held: set[str | None] = {*self.frames.people(), *self.visits.open}
+        held |= {*self.attendance.people()}
         held |= {waiting.moment.person for waiting in self.waiting if waiting.need != "picture"}
         for camera in self.cameras.values():
             held |= {*camera.current, camera.measured.person if camera.measured else None}
@@ -184,6 +197,7 @@ class Timeline:
         self.frames.drop(person)
         self.turns.drop(person)
         self.visits.drop(person)
+        self.forget_views()
         for camera in self.cameras.values():
             camera.current = {} if person in camera.current else camera.current
             camera.measured = None

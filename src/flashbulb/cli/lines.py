@@ -6,7 +6,7 @@ from flashbulb.cli.output import say
 from flashbulb.recall.messages import where_seen
 from flashbulb.recall.passages import is_short_reply
 from flashbulb.recall.visits import VISIT
-from flashbulb.records import Decision, Recollection, Scene
+from flashbulb.records import CHANGE, Decision, Recollection, Scene
 from flashbulb.text import last_question
 
 
@@ -19,6 +19,8 @@ def scene_line(scene: Scene, zone: tzinfo) -> str:
     parts = [clock(scene.at, zone), VISIT if scene.scene_type == VISIT else scene.id]
     if scene.scene_type == "first_meeting":
         return "  ".join([*parts, "first meeting"])
+    if scene.scene_type == CHANGE:
+        parts.append("something changed")
     if scene.emotion_label not in (None, "neutral") and scene.intensity is not None:
         parts.append(f"{scene.emotion_label} {scene.intensity:.2f}")
     if scene.utterance:

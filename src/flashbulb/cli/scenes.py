@@ -87,7 +87,7 @@ def correct(person: str, scene: str, text: str, as_json: bool, **settings: Any) 
 @click.option("--now", metavar="TIME", help="When the question is asked. Default: now.")
 @options.period_options
 @click.option("--emotion", metavar="LABEL", help="Only scenes with this emotion.")
-@click.option("--type", "scene_type", metavar="TYPE", help="Only moment, or first_meeting.")
+@click.option("--type", "scene_type", metavar="TYPE", help="Only moment, change or first_meeting.")
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Another bar for a result."
 )

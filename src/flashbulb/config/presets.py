@@ -9,7 +9,7 @@ NADINE_EMBEDDER = "openai/clip-vit-base-patch32"
 
 PRESETS: Mapping[str, Layer] = {
     "default": {},
-    "companion": {"policy": "adaptive", "keep_talk": True, "visits": True},
+    "companion": {"policy": "adaptive", "keep_talk": True, "visits": True, "keep_changes": True},
     "nadine": {
         "trigger": "interval",
         "frame": "current",

@@ -104,6 +104,10 @@ class Rules(Section):
     """Keep allergies, medicines, appointments, where things are and what has changed, as words."""
     keep_talk: bool = False
     """Keep the words of both sides, small talk aside, and a picture of whatever is shown."""
+    keep_changes: bool = False
+    """Keep a picture when something in a still view is put down, moved or taken away."""
+    changes_per_hour: Annotated[int, Field(ge=0, le=3600)] = 20
+    """The most such pictures of a person in any hour."""
     repeat_window: Seconds = 1800.0
     """The same words again within this long are a repeat."""
     visits: bool = False

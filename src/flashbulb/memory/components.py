@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from flashbulb.capture.backlog import Backlog
+from flashbulb.capture.changes import Changes
 from flashbulb.capture.consent import ConsentFilter
 from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.discretion import Discretion
@@ -132,6 +133,8 @@ class Components:
             events,
         )
         sampler = Sampler(config, self.store, self.samples, signals, permissions)
+        faces = gallery if models.faces_on else None
+        changes = Changes(rules, consent, selector, writer, self.pipeline, store, faces)
         self.intake = FrameIntake(
             config,
             models,
@@ -146,6 +149,7 @@ class Components:
             selector,
             writer,
             self.pipeline,
+            changes,
             events,
             live=live,
         )

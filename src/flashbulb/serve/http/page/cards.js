@@ -23,6 +23,7 @@ export const marks = (scene) => [
   scene.scene_type === "first_meeting"
     ? chip("First meeting", ".accent")
     : scene.emotion_label && chip(feeling(scene.emotion_label, scene.intensity), ".warn"),
+  scene.scene_type === "change" && chip("Something changed"),
   scene.flaw && chip(capital(scene.flaw)),
   scene.pinned && chip([icon("pin"), "Pinned"], ".accent"),
 ];
