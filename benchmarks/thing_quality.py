@@ -77,7 +77,7 @@ def cut_outs(every: list[Photo]) -> list[tuple[str, Image.Image]]:
 
 def pasted(view: Path, thing: Image.Image, chance: random.Random) -> tuple[Image.Image, Box]:
     room = Image.open(view).convert("RGB")
-    corner = [chance.randrange(side - PASTED) for side in room.size]
+    corner = tuple(chance.randrange(side - PASTED) for side in room.size)
     room.paste(thing, corner)
     return room, tuple(np.divide([*corner, *thing.size], room.size * 2))
 
