@@ -27,9 +27,9 @@ from flashbulb.recall import ranking
 from flashbulb.recall.matching import SHORTLIST
 from flashbulb.recall.question import understand
 
-_PENALTY = 0.5
+_PENALTY, _FALSE_SIGHTING = 0.5, 1.5
 # Evidence for a scene can never count against it, whatever the data happens to say.
-_FOR = ("cosine", "contrast", "caption", "words", "relevance", "logit", "lead", "tells", "dated")
+_FOR = ("cosine", "contrast", "caption", "words", "relevance", "tells", "dated")
 _AGAINST = ("name_unknown", "untimely", "away", "other_speaker")
 
 
@@ -38,7 +38,6 @@ def every_case(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
         photos = data / "recall/photos"
         ids = keep(memory, history["person"], history["scenes"], lambda s, p=photos: p / s["photo"])
         yield from recall_cases.cases(memory, data, number, ids)
-    yield from thing_cases.cases(memory, data)
     for talk in (talk for talk in talks.lives() if talk.fitted):
         names = talk.keep(memory)
         for q in talk.questions:
@@ -176,6 +175,20 @@ def _fit_confidence(cases: Sequence[Case], weights: ranking.Weights) -> dict[str
     return dict(zip(("bias", "odds", "gap"), minimize(loss, np.zeros(3)).x.tolist(), strict=True))
 
 
+def fit_regions(spots: Sequence[tuple[dict[str, float], bool]]) -> dict[str, float]:
+    values = np.array([[*own.values()] for own, _ in spots])
+    right, scale = np.array([is_it for _, is_it in spots]), np.append(1, values[:, 1:].std(axis=0))
+    # To send someone after a thing that was never there is the worse mistake.
+    importance = np.where(right, 1, _FALSE_SIGHTING)
+
+    def loss(w: np.ndarray) -> float:
+        logits = values / scale @ w
+        return importance @ (np.logaddexp(0, logits) - right * logits) + _PENALTY * w[1:] @ w[1:]
+
+    best = minimize(loss, np.zeros(len(scale))).x / scale
+    return dict(zip(spots[0][0], best.round(3).tolist(), strict=True))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -187,6 +200,7 @@ def main() -> None:
         open_memory(Path(store), cache) as memory,
     ):
         weights = fit(list(every_case(memory, given.data)))
+        weights["regions"] = fit_regions(list(thing_cases.spots(memory, given.data)))
     ranking.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 
 

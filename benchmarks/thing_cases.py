@@ -7,18 +7,23 @@ photos is for fitting, and the second for reporting.
 import json
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
-from recall_cases import NOW, Asked, Case, case_of, only
+from recall_cases import NOW
 
 from flashbulb import SelectiveMemory
+from flashbulb.recall import regions
+from flashbulb.recall.query import Query
+from flashbulb.recall.question import understand
+from flashbulb.recall.spotting import LOOKS, Spotter
 from flashbulb.records import Box
 
 SIZES = {"large": 0.1, "middling": 0.02, "small": 0.003}
 HISTORY = 20
+_NEARLY_ON = 0.3  # the overlap of two boxes
 
 
 @dataclass(frozen=True)
@@ -66,18 +71,22 @@ def keep(memory: SelectiveMemory, person: str, history: list[Photo]) -> dict[str
     }
 
 
-def cases(memory: SelectiveMemory, data: Path) -> Iterator[Case]:
-    every, chance = photos(data, fitted=True), random.Random(0)
-    names = {scene: photo.path.name for scene, photo in keep(memory, "things", every).items()}
-    memory.finish()
-    whole = {}
-    for kind in {kind for photo in every for kind in photo.boxes}:
-        answers = frozenset(photo.path.name for photo in every if kind in photo.boxes)
-        asked = Asked(kind, question(kind), answers)
-        whole[kind] = case_of(memory, "things", names, asked, NOW, "things")
-    for size in [HISTORY] * 20 + [1, 2, 3, 5, 8] * 8 + [60] * 4:
-        rows = sorted(chance.sample(range(len(every)), size))
-        for kind, its_size in asked_of([every[row] for row in rows], every, chance).items():
-            # To send someone after a thing that was never there is the worse mistake.
-            importance = 0.6 if its_size == "absent" else 0.3
-            yield replace(only(whole[kind], np.array(rows)), kind=its_size, importance=importance)
+def spots(memory: SelectiveMemory, data: Path) -> Iterator[tuple[dict[str, float], bool]]:
+    """The measures of each region that is cut out for a question, and whether it is the thing."""
+    every, chance, search = photos(data, fitted=True), random.Random(0), memory._parts.search
+    for number, start in enumerate(range(0, len(every) - HISTORY, HISTORY)):
+        history = every[start : start + HISTORY]
+        photo_of = keep(memory, f"things-{number}", history)
+        memory.finish()
+        with search.index(f"things-{number}") as index:
+            spotter, allowed = Spotter(index, search.models), np.ones(HISTORY, np.bool_)
+            for kind in asked_of(history, every, chance):
+                query = Query.of("", understand(question(kind), NOW), index, search.models)
+                likeliest = spotter.likeliest(query.fits, allowed, LOOKS)
+                for spot, own in spotter.measures(likeliest, query.fits, query.picture).items():
+                    boxes = photo_of[index.scenes[spot.row].id].boxes.get(kind)
+                    yield own, is_on(spot.box(index), boxes or [], _NEARLY_ON)
+
+
+def is_on(box: Box | None, boxes: list[Box], least: float) -> bool:
+    return bool(box and boxes and regions.overlaps(box, np.array(boxes)).max() >= least)

@@ -7,6 +7,7 @@ Captions are off. Each history is twenty pictures, drawn at random from that hal
 """
 
 import argparse
+import json
 import random
 import tempfile
 import time
@@ -18,7 +19,7 @@ from statistics import mean
 import numpy as np
 from PIL import Image
 from recall_cases import NOW, open_cache, open_memory
-from thing_cases import HISTORY, SIZES, Photo, asked_of, keep, photos, question
+from thing_cases import HISTORY, SIZES, Photo, asked_of, is_on, keep, photos, question
 
 from flashbulb import SelectiveMemory
 from flashbulb.models.owlvit import Detector
@@ -36,10 +37,6 @@ CARRIED = (
 )
 
 
-def is_on(box: Box | None, boxes: list[Box]) -> bool:
-    return bool(box and regions.overlaps(box, np.array(boxes)).max() >= ON_THE_THING)
-
-
 def show(shares: dict[str, list[bool]]) -> None:
     for name, right in shares.items():
         print(f"{name:58}{100 * mean(right):6.1f}% of {len(right)}")
@@ -55,7 +52,7 @@ def by_name(memory: SelectiveMemory, every: list[Photo]) -> None:
             hits = memory.recall(f"history-{number}", question(kind), limit=1, now=NOW)
             shown = photo_of[hits[0].scene.id].boxes.get(kind) if hits else None
             right[size].append(not hits if size == "absent" else bool(shown))
-            boxes += [is_on(hits[0].box, shown)] if shown else []
+            boxes += [is_on(hits[0].box, shown, ON_THE_THING)] if shown else []
     show(right | {"of the right results, the box lies on the thing": boxes})
 
 
@@ -86,10 +83,13 @@ def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
     """Ten views of a home. A thing is in one of the first five, and then in one of the others."""
     chance, right = random.Random(2), defaultdict(list)
     flat, things = sorted((data / "objects/flat").iterdir()), cut_outs(every)
+    labels = json.loads((data / "objects/flat.json").read_bytes())
     for number, (kind, thing) in enumerate(chance.sample(things, min(MOVES, len(things)))):
+        # Of two cups, nothing tells which is meant.
+        views = [v for v in flat if all(box["kind"] not in kind for box in labels[v.name])]
         person, boxes = f"mover-{number}", {}
         with_it = chance.randrange(5), chance.randrange(5, 10)
-        for place, view in enumerate(chance.sample(flat, 10)):
+        for place, view in enumerate(chance.sample(views, 10)):
             picture, box = pasted(view, thing, chance) if place in with_it else (view, None)
             scene = memory.keep(person, picture, at=NOW - timedelta(hours=10 - place))
             boxes |= {scene.id: box} if box else {}
@@ -97,7 +97,7 @@ def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
         later, box = [*boxes.items()][-1]
         right["moved: the later view is first"].append(bool(hits) and hits[0].scene.id == later)
         right["moved: and its box lies on the thing"].append(
-            bool(hits) and hits[0].scene.id == later and is_on(hits[0].box, [box])
+            bool(hits) and hits[0].scene.id == later and is_on(hits[0].box, [box], ON_THE_THING)
         )
         right["moved: nothing is recalled"].append(not hits)
         hits = memory.recall(person, thing, limit=1, now=NOW)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from flashbulb.models.owlvit import Detector
+from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.pictures import read_picture
 from flashbulb.recall.regions import NAMES_FILE, SLOTS
 
@@ -22,4 +23,6 @@ if __name__ == "__main__":
         found = detector.regions(read_picture(file))
         best += [*found.vectors[np.argsort(-found.logits(vectors).max(axis=1))[:SLOTS]]]
     halves = {"vectors": vectors.astype(np.float16), "usual": np.mean(best, 0).astype(np.float16)}
+    captions = [*map(SiglipEmbedder().embed_text, (f"a photo of {word}." for word in words))]
+    halves["captions"] = np.array(captions, np.float16)
     np.savez_compressed(NAMES_FILE, words=words, **halves)

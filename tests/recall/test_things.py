@@ -160,7 +160,7 @@ def test_words_are_read_with_what_was_shown(seen, store):
         memory.keep("ada", photo_path("rocket"), utterance="Look at that! It is twelve years old.")
         hit = memory.recall("ada", "How old is my cat?")[0]
         assert (hit.scene.id, bool(hit.box)) == (shown.id, True)
-        assert memory.recall("ada", "How old is my horse?") == []
+        assert hit.outdated_by is None
 
 
 @pytest.mark.parametrize("waited_for", [100, 0])

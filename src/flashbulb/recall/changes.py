@@ -85,6 +85,9 @@ class Changes:
         gaps = facts["at"] - facts["at"][row]
         gaps[gaps == 0] = (np.arange(len(gaps)) - row)[gaps == 0]
         fits = (gaps > 0 if later else gaps < 0) & (facts["speaker"] == facts["speaker"][row])
+        if self.query and row in self.query.shown:  # "It is ten" may be of another thing in view
+            others = (index.trait("shows") > 0) & ~index.among([*self.query.shown])
+            fits &= ~others
         if not (fits := fits & ~facts["only_asks"]).any():
             return None
         text, vector = self._part(row, self.query.sentence if self.query else None)

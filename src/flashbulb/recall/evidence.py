@@ -48,7 +48,6 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
         caption=captions,
         caption_words=caption_words,
         utterance=utterances,
-        regions=query.spotted.measures if query.spotted else np.full((rows, 3), np.nan, np.float32),
         signs={name: np.asarray(sign, np.float32) for name, sign in signs.items()},
         seen=mask & timely & (not filters.words_alone),
         said=mask & timely if query.question.of_talk else mask,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
-from flashbulb.recall import ranking, rereading, sightings, spotting
+from flashbulb.recall import ranking, rereading, sightings, spotting, subjects
 from flashbulb.recall.evidence import gather
 from flashbulb.recall.filters import Filters, allowed, felt
 from flashbulb.recall.hit import Hit
@@ -15,10 +15,11 @@ from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.passages import nearest_part
 from flashbulb.recall.query import Query
 from flashbulb.recall.question import Question
-from flashbulb.recall.ranking import Evidence, Weights
+from flashbulb.recall.ranking import Evidence, Mask, Weights
 from flashbulb.recall.reasons import reasons
 from flashbulb.recall.scales import Scales
-from flashbulb.records import Pixels, Vector
+from flashbulb.recall.spotting import LOOKS, Odds, Spot, Spotter
+from flashbulb.records import CHANGE, Pixels, Vector
 from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
@@ -27,6 +28,8 @@ _UNLIKELY = 0.1  # of the odds: for a first meeting, another feeling, and anothe
 _UNTIMELY = 0.1  # of the confidence: it may be told of then, but nothing says so
 _SAME_THING = 0.1  # of the best odds: from here up, a scene counts as a time that it happened
 _APT_CAPTION = 0.3  # its cosine
+_ONLY_AS_A_WHOLE = 0.4  # of a picture's odds, since the thing would mostly be found in a region too
+_TAKEN_FOR_GRANTED = 3  # of the odds: whoever asks where a thing is has had it
 _NOT_REREAD = 1e-6  # of the odds, so that such a scene only fills a long list
 
 
@@ -44,6 +47,10 @@ class Matcher:
         evidence = gather(index, query, filters, self.scales, now)
         prior = _prior(index, query, filters)
         channels = self._channels(index, query, evidence, prior, limit)
+        things = self._things(index, query, evidence.seen, limit)
+        channels["regions"] = spotting.by_row(things, len(prior))
+        channels["picture"] *= _ONLY_AS_A_WHOLE if things else 1
+        spots = spotting.best_of_each_row(things)
         odds = np.sum(list(channels.values()), axis=0) * prior
         if numbers := set(filter(str.isdigit, query.names)):  # room 21 is not room 12
             for row in np.flatnonzero(odds > _UNLIKELY):
@@ -55,10 +62,10 @@ class Matcher:
         best = float(odds[evidence.timely].max(initial=0))
         sure = ranking.confidence(odds, odds if question.order else best, self.weights)
         sure[~evidence.timely] *= _UNTIMELY
-        if question.whereabouts and query.spotted:
-            seen = (channels["regions"] + channels["picture"]) * prior
-            in_view = ranking.confidence(seen, seen, self.weights)
-            if views := sightings.views(index, query.spotted, in_view, least, evidence.seen):
+        if question.whereabouts and things:
+            seen = np.array(_TAKEN_FOR_GRANTED * max(things.values()))
+            if (in_view := float(ranking.confidence(seen, seen, self.weights))) >= max(least, 0.1):
+                views = sightings.views(Spotter(index, self.models), things, in_view, evidence.seen)
                 told = channels.get("reranked", channels["utterance"]) * prior * evidence.timely
                 sure = ranking.confidence(told, told.max(), self.weights)
                 rows = ranking.best_rows(told * (sure >= least), limit)
@@ -70,22 +77,35 @@ class Matcher:
             rows = in_time(index, rows, newest_first=question.order == "last")[:limit]
         else:
             rows = ranking.best_rows(odds, limit)
-        return [_hit(index, query, row, float(sure[row]), channels) for row in rows.tolist()]
+        return [
+            _hit(index, query, row, float(sure[row]), channels, spots.get(row))
+            for row in rows.tolist()
+        ]
 
     def by_photo(
         self, index: Index, photo: Pixels, filters: Filters, limit: int, least: float
     ) -> list[Hit]:
-        cosines = index.cosines("pictures", unit(self.models.embedder.embed_image(photo)))
-        whole, spotted = ranking.photo_odds(cosines), spotting.by_photo(index, self.models, photo)
-        part = ranking.thing_odds(spotted.logits) if spotted else 0 * whole
-        odds, hits = (whole + part) * allowed(index, filters, Question()), []
+        vector = unit(self.models.embedder.embed_image(photo))
+        mask = allowed(index, filters, Question())
+        whole = ranking.photo_odds(index.cosines("pictures", vector))
+        things = Spotter(index, self.models).by_photo(photo, vector, mask)
+        part, spots = spotting.by_row(things, len(mask)), spotting.best_of_each_row(things)
+        odds, hits = (whole + part) * mask, []
         for row in ranking.best_rows(odds, limit).tolist():
             hit = Hit(row, float(odds[row] / (1 + odds[row])), ("the picture is like the photo",))
-            if spotted and part[row] > whole[row]:
+            if part[row] > whole[row]:
                 why = ("a part of the picture is like the photo",)
-                hit = sightings.boxed(index, spotted, replace(hit, why=why))
+                hit = sightings.boxed(index, spots[row], replace(hit, why=why))
             hits.append(hit)
         return [hit for hit in hits if hit.confidence >= least]
+
+    def _things(self, index: Index, query: Query, allowed: Mask, limit: int) -> Odds:
+        if query.fits is None or query.picture is None:
+            return {}
+        spotter, question = Spotter(index, self.models), query.question
+        latest = LOOKS if question.whereabouts or question.order == "last" else 0
+        spots = spotter.likeliest(query.fits, allowed, min(max(LOOKS, limit), 3 * LOOKS), latest)
+        return spotter.odds(spots, query.fits, query.picture, self.weights)
 
     def _channels(
         self, index: Index, query: Query, evidence: Evidence, prior: Vector, limit: int
@@ -169,19 +189,27 @@ def _prior(index: Index, query: Query, filters: Filters) -> Vector:
     if query.speaker is None and {"i", "my"} & set(words(question.asked)):
         # A guest's "I live in Paris" is not about them.
         prior[(facts["speaker"] > THE_AGENT) & facts["own"]] *= _UNLIKELY
+    prior[subjects.of_another(index, query)] *= _UNLIKELY
     if question.shown and question.thing:  # and not merely in view
         prior *= np.exp(0.5 * index.trait("shows").clip(-2, 2))
-        prior[facts["kind"] == sightings.CHANGE] *= _UNLIKELY
+        prior[facts["kind"] == CHANGE] *= _UNLIKELY
     if not filters.scene_type:
         prior[facts["meeting"]] *= _UNLIKELY
     return prior
 
 
-def _hit(index: Index, query: Query, row: int, sure: float, odds: dict[str, Vector]) -> Hit:
+def _hit(
+    index: Index,
+    query: Query,
+    row: int,
+    sure: float,
+    odds: dict[str, Vector],
+    spot: Spot | None = None,
+) -> Hit:
     own = {channel: float(values[row]) for channel, values in odds.items()}
     by_words = max(own, key=own.__getitem__) in ("utterance", "reranked")
     hit = Hit(row, sure, reasons(index.scenes[row], query.question, own), by_words=by_words)
     if shown := query.shown.get(row):
         return replace(hit, why=(*hit.why, f"the picture shows it ({shown.name})"), box=shown.box)
-    is_there = query.spotted and own["regions"] >= min(1, sum(own.values()) / 10)
-    return sightings.boxed(index, query.spotted, hit) if query.spotted and is_there else hit
+    is_there = own["regions"] >= min(1, sum(own.values()) / 10)
+    return sightings.boxed(index, spot, hit) if spot and is_there else hit

@@ -8,10 +8,10 @@ from flashbulb.limits import QUESTION_READ
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.models.minilm import MiniLmEncoder
-from flashbulb.recall import ranking, spotting, things
+from flashbulb.recall import ranking, things
 from flashbulb.recall.index import THE_AGENT, Index
 from flashbulb.recall.question import Question
-from flashbulb.recall.spotting import Spotted
+from flashbulb.recall.spotting import Spot, Spotter
 from flashbulb.records import Box, Vector
 from flashbulb.stems import stems, word_set
 from flashbulb.text import words
@@ -53,8 +53,8 @@ class Query:
     """The question as that speaker would ask it."""
     foreign: bool
     """Whether the sentence model cannot read it, so that only shared words count."""
-    spotted: Spotted | None
-    """The question's `thing` in each picture."""
+    fits: Vector | None
+    """The detector's log odds for the question's `thing`, by row and region."""
     shown: dict[int, Shown]
     """By row."""
 
@@ -69,23 +69,18 @@ class Query:
         readable = pictures and index.has_pictures and not _is_mostly_not_latin(topic)
         sentence, foreign = unit(models.sentence_encoder.encode([asked])), _is_foreign(text, models)
         looks, thing = readable and not foreign, question.thing
+        subject = thing if question.whereabouts else topic
         return cls(
             text,
             question,
             sentence,
-            unit(
-                models.embedder.embed_text(
-                    f"a photo of {thing if question.whereabouts else topic}."
-                )
-            )
-            if readable
-            else None,
+            unit(models.embedder.embed_text(f"a photo of {subject}.")) if readable else None,
             wanted,
             wanted.intersection(stems(" ".join(_NAME.findall(text)))),
             speaker,
             asked,
             foreign,
-            spotting.by_name(index, models, thing) if looks and thing else None,
+            Spotter(index, models).by_name(thing) if looks and thing else None,
             _shown(index, models, asked, sentence) if looks and not thing else {},
         )
 
@@ -94,11 +89,11 @@ def _shown(index: Index, models: Models, asked: str, sentence: Vector) -> dict[i
     """ "He is fourteen" answers "How old is the cat?" if it was said of a cat in view."""
     found = {}
     for name in things.named(asked):
-        if spotted := spotting.by_name(index, models, name):
-            fits = spotted.logits + 0.3 * index.trait("shows").clip(-4, 3) - _IN_VIEW
+        if (logits := Spotter(index, models).by_name(name)) is not None:
+            fits = logits.max(axis=1) + 0.3 * index.trait("shows").clip(-4, 3) - _IN_VIEW
             fits[index.facts["told_length"] == 0] = 0
             for row in ranking.best_rows(fits, _MOST_SHOWN).tolist():
-                shown = Shown(name, 0.0, spotted.box(row))
+                shown = Shown(name, 0.0, Spot(row, int(logits[row].argmax())).box(index))
                 vector = unit(models.sentence_encoder.encode([shown.before(index.said[row] or "")]))
                 found[row] = shown._replace(cosine=float(vector @ sentence))
     return found

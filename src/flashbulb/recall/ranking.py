@@ -35,7 +35,6 @@ class Background(NamedTuple):
 
 PICTURES = Background(-0.03, 0.03, 0.02)
 SENTENCES = Background(0.1, 0.1, 0.25)
-_REGIONS = Background(-4.5, 1.0, -3.5)
 _IMAGINED = 3  # unrelated scenes, so that a history of one has a background too
 # Past this many, scenes repeat each other more than they compete.
 _MOST_RIVALS = 1000
@@ -50,8 +49,6 @@ class Evidence:
     caption: Vector
     caption_words: Vector
     utterance: Vector
-    regions: Vector
-    """The columns of `Spotted.measures`."""
     signs: Mapping[str, Vector]
     """What else speaks for or against its words. `evidence.py` makes them."""
     seen: Mask
@@ -97,18 +94,7 @@ def terms(evidence: Evidence) -> dict[str, tuple[Terms, Mask]]:
         "all_words": s.caption_words**4,
     }
     talk: Terms = {"cosine": s.utterance, "spread": _contrast(s.utterance, SENTENCES)[1], **s.signs}
-    logits, lead, area = s.regions.T
-    seen = ~np.isnan(logits) & ~np.isnan(s.picture)
-    part: Terms = {
-        "logit": logits,
-        "logit_contrast": _contrast(logits, _REGIONS)[0],
-        "lead": lead,
-        "area": area,
-        "cosine": s.picture,
-        "contrast": contrast,
-    }
     channels = {
-        "regions": (part | common, s.seen & seen),
         "picture": (picture | common, s.seen & ~np.isnan(s.picture)),
         "caption": (caption | common, s.seen & ~no_caption),
     }
@@ -165,11 +151,6 @@ def best_rows(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
 def photo_odds(cosines: Vector) -> Vector:
     """For a photo as the question. Unrelated pictures lie near 0.5, two views past 0.8."""
     return np.asarray(np.nan_to_num(np.exp((cosines - 0.8) / 0.025)), np.float32)
-
-
-def thing_odds(likeness: Vector) -> Vector:
-    """For a photo of a thing, from each picture's region that is most like it."""
-    return np.asarray(np.nan_to_num(np.exp((likeness - 0.7) / 0.04)), np.float32)
 
 
 def _contrast(cosines: Vector, usual: Background) -> tuple[Vector, float]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from flashbulb.models.owlvit import Detector, Regions
 from flashbulb.records import Box, Pixels, Vector
+from flashbulb.resizing import shrink
 
 NAMES_FILE = Path(__file__).with_name("names.npz")
 _PEOPLE = ("person", "child", "baby")
@@ -46,6 +47,8 @@ class Names(NamedTuple):
 
     words: list[str]
     vectors: Vector
+    captions: Vector
+    """Their vectors from the picture model."""
     usual: Vector
     """The mean of regions' vectors."""
     common: Vector
@@ -56,7 +59,9 @@ class Names(NamedTuple):
 def names() -> Names:
     with np.load(NAMES_FILE, allow_pickle=False) as arrays:
         vectors, usual = (arrays[name].astype(np.float32) for name in ("vectors", "usual"))
-        return Names(arrays["words"].tolist(), vectors, usual, vectors.mean(axis=0))
+        captions = arrays["captions"].astype(np.float32)
+        captions /= np.linalg.norm(captions, axis=1, keepdims=True)
+        return Names(arrays["words"].tolist(), vectors, captions, usual, vectors.mean(axis=0))
 
 
 def overlaps(box: Sequence[float] | Vector, boxes: Vector) -> Vector:
@@ -106,9 +111,10 @@ def pack(found: Regions, changed: Sequence[Box] = ()) -> Packed:
 
 def subject(detector: Detector, photo: Pixels) -> Vector | None:
     """As one of `looks`: that of the thing which a photo is of, if it is of a thing."""
+    photo = shrink(photo, 160)[0]
     height, width = photo.shape[:2]
     # The detector has seldom seen a thing that fills the picture, and describes it badly.
-    side = 2 * max(height, width)
+    side = 5 * max(height, width)
     canvas = np.full((side, side, 3), 128, np.uint8)
     top, left = (side - height) // 2, (side - width) // 2
     canvas[top : top + height, left : left + width] = photo

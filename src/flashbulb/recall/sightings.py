@@ -11,46 +11,38 @@ from flashbulb.recall.index import Index
 from flashbulb.recall.question import Question
 from flashbulb.recall.ranking import Mask
 from flashbulb.recall.region_maker import changes_in
-from flashbulb.recall.spotting import Spotted
-from flashbulb.records import Box, Vector
-
-CHANGE = "change"
-"""The `scene_type` of a picture that was kept because a part of the view changed."""
+from flashbulb.recall.spotting import Odds, Spot, Spotter, best_of_each_row
+from flashbulb.records import CHANGE, Box
 
 _SEEN, _LAST, _GONE = "it was seen there", "it was last seen there", "it has since been seen to go"
-_MOST_VIEWS = 12
-_SAME_THING, _SAME_KIND = 0.75, 0.5  # a region's likeness to the surest view's
-_FITS_LESS = 1.5  # log odds, by which a later view may fit the name less well
+_SAME_THING = 0.82  # the cosine of two cut-outs
+_AS_SURE = 0.25  # of the best odds: it may be the thing from another side
 _SAME_SPOT = 0.25  # the overlap of two boxes
 
 
-def boxed(index: Index, spotted: Spotted, hit: Hit) -> Hit:
-    return replace(hit, box=spotted.box(hit.row), beside=spotted.beside(index, hit.row))
+def boxed(index: Index, spot: Spot, hit: Hit) -> Hit:
+    return replace(hit, box=spot.box(index), beside=spot.beside(index))
 
 
 def is_view(hit: Hit) -> bool:
     return hit.why[:1] == (_SEEN,)
 
 
-def views(index: Index, spotted: Spotted, sure: Vector, least: float, allowed: Mask) -> list[Hit]:
-    """The earliest and the latest pictures with the thing in them, oldest first.
+def views(spotter: Spotter, odds: Odds, sure: float, allowed: Mask) -> list[Hit]:
+    """Pictures with the thing in them, the latest among them, oldest first.
 
-    One sure view shows what it looks like. So a poorer view of the same thing counts, and a
+    The surest view shows what it looks like. So a poorer view of the same thing counts, and a
     passing fit of another thing does not.
     """
-    sure = np.where(np.isnan(spotted.logits) | ~allowed, 0, sure)
-    if not sure.any() or sure[best := int(sure.argmax())] < least:
-        return []
-    near = np.flatnonzero((sure > 0) & (spotted.logits >= spotted.logits[best] - _FITS_LESS))
-    likeness = regions.likeness(spotted.regions[near], regions.looks(spotted.regions[best]))
-    rows = near[
-        (likeness >= _SAME_THING) | ((likeness >= _SAME_KIND) & (sure[near] >= max(least, 0.3)))
-    ]
-    ordered = sorted(rows.tolist(), key=lambda row: index.scenes[row].at)
-    found = [
-        boxed(index, spotted, Hit(row, float(sure[best]), (_SEEN,), by_words=False))
-        for row in dict.fromkeys([ordered[0], *ordered[-_MOST_VIEWS:]])
-    ]
+    index, best = spotter.index, max(odds, key=odds.__getitem__)
+    later = allowed & (index.facts["at"] > index.facts["at"][best.row])
+    alike, least = spotter.again(best, [*odds], later), max(1, _AS_SURE * odds[best])
+    same = best_of_each_row({spot: own for spot, own in alike.items() if own >= _SAME_THING})
+    named = best_of_each_row({spot: own for spot, own in odds.items() if own >= least})
+    spots = sorted(
+        (named | same | {best.row: best}).values(), key=lambda spot: index.scenes[spot.row].at
+    )
+    found = [boxed(index, spot, Hit(spot.row, sure, (_SEEN,), by_words=False)) for spot in spots]
     return [*found[:-1], replace(found[-1], outdated_by=_gone(index, found[-1], allowed))]
 
 

@@ -1,56 +1,55 @@
-"""Finding a thing among the regions of a person's pictures, by its name or by a photo of it."""
+"""Finding a thing among the regions of a person's pictures, by its name or by a photo of it.
+
+The detector is good at where things are, and the picture model at what they are. So the few
+regions that the one finds likeliest are cut out, and shown to the other.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from flashbulb.errors import InputError
+from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
-from flashbulb.recall import regions
+from flashbulb.pictures import read_picture
+from flashbulb.recall import ranking, regions
 from flashbulb.recall.index import Index
-from flashbulb.recall.regions import Packed
+from flashbulb.recall.ranking import Mask, Weights
 from flashbulb.records import Box, Pixels, Vector
 from flashbulb.stems import word_set
 
+LOOKS = 6
+"""Regions that are cut out for a question."""
+
 _PLAIN_FROM = -2.0  # log odds, from which a region's ordinary name is mostly right
-_UNFIT = -12.0
+_HOPELESS, _UNFIT = -8.0, -20.0
 _ANYONE = word_set("person people man men woman women child children baby boy girl")
 _NEAR = 0.15  # of the picture
+_SYNONYM = 0.9  # the cosine of two names
+_USUAL_HISTORY = 20  # pictures, among which the weights are fitted
 
 
-@dataclass(frozen=True)
-class Spotted:
-    """For each row of the index, the region that fits best."""
+class Spot(NamedTuple):
+    """One region of one row's picture."""
 
-    regions: Packed
-    logits: Vector
-    """NaN where the row has no regions."""
+    row: int
+    slot: int
 
-    @classmethod
-    def among(cls, index: Index, pictures: Packed, fits: Vector) -> "Spotted":
-        places, best = index.region_places, fits.argmax(axis=1)
-        chosen = np.append(pictures[np.arange(len(best)), best], np.zeros(1, regions.REGION))
-        return cls(chosen[places], np.append(fits.max(axis=1), np.float32("nan"))[places])
-
-    @property
-    def measures(self) -> Vector:
-        """Three columns: its log odds, those less its best ordinary name's, and its log area."""
-        area = regions.boxes(self.regions)[:, 2:].prod(axis=1).clip(0.001, 1)
-        lead = (self.logits - self.regions["plainness"]).clip(-3, 0.5)
-        return np.stack([self.logits, lead, np.log(area)], axis=1, dtype=np.float32)
-
-    def box(self, row: int) -> Box:
-        left, top, width, height = (round(n, 3) for n in regions.boxes(self.regions[row]).tolist())
+    def box(self, index: Index) -> Box:
+        own = regions.boxes(index.regions_of(self.row)[self.slot]).tolist()
+        left, top, width, height = (round(number, 3) for number in own)
         return left, top, min(width, round(1 - left, 3)), min(height, round(1 - top, 3))
 
-    def beside(self, index: Index, row: int) -> str | None:
+    def beside(self, index: Index) -> str | None:
         """The name of the plainest larger thing that it lies on or by."""
-        own, every = self.regions[row], index.regions_of(row)
-        box, others = regions.boxes(own), regions.boxes(every)
+        every = index.regions_of(self.row)
+        box, others = regions.boxes(every[self.slot]), regions.boxes(every)
         apart = np.maximum(
             others[:, :2] - box[:2] - box[2:], box[:2] - others[:, :2] - others[:, 2:]
         )
         gaps = apart.clip(0).max(axis=1)
-        fits = (every["name"] != own["name"]) & (regions.overlaps(box, others) < 0.5)
+        fits = (every["name"] != every["name"][self.slot]) & (regions.overlaps(box, others) < 0.5)
         fits &= ~regions.are_people(every["name"])
         fits &= (every["plainness"] > _PLAIN_FROM) & (gaps < _NEAR)
         fits &= others[:, 2:].prod(axis=1) > box[2:].prod()
@@ -58,23 +57,132 @@ class Spotted:
         return regions.names().words[every["name"][best]] if fits.any() else None
 
 
-def by_name(index: Index, models: Models, name: str) -> Spotted | None:
-    """None where there are no regions to look in."""
-    with models.optional("detector"):
-        if len(pictures := index.regions()) and (detector := models.detector):
-            fits = regions.logits(pictures, detector.embed_name(name))
-            if name not in _ANYONE:  # or whoever is in view would pass for "my sister"
-                fits[regions.are_people(pictures["name"])] = _UNFIT
-            return Spotted.among(index, pictures, fits)
-    return None
+Odds = dict[Spot, float]
 
 
-def by_photo(index: Index, models: Models, photo: Pixels) -> Spotted | None:
-    """Its `logits` are each region's likeness to the thing that fills the photo, if one does."""
-    with models.optional("detector"):
-        pictures, detector = index.regions(), models.detector
-        if len(pictures) and detector and (look := regions.subject(detector, photo)) is not None:
-            likeness = np.array([regions.likeness(picture, look) for picture in pictures])
-            likeness[regions.are_people(pictures["name"])] = 0
-            return Spotted.among(index, pictures, likeness)
-    return None
+@dataclass(frozen=True)
+class Spotter:
+    index: Index
+    models: Models
+
+    def by_name(self, name: str) -> Vector | None:
+        """The detector's log odds, by row and slot. None where there are no regions to look in."""
+        with self.models.optional("detector"):
+            if len(pictures := self.index.regions()) and (detector := self.models.detector):
+                fits = regions.logits(pictures, detector.embed_name(name))
+                if name not in _ANYONE:  # or whoever is in view would pass for "my sister"
+                    fits[regions.are_people(pictures["name"])] = _UNFIT
+                return self._by_row(fits)
+        return None
+
+    def by_photo(self, photo: Pixels, vector: Vector, allowed: Mask) -> Odds:
+        """`vector` is the photo's own."""
+        with self.models.optional("detector"):
+            detector = self.models.detector if len(self.index.regions()) else None
+            if detector and (look := regions.subject(detector, photo)) is not None:
+                alike = self._cosines(self.alike(look, allowed, LOOKS), vector)
+                return {spot: float(ranking.photo_odds(np.array(c))) for spot, c in alike.items()}
+        return {}
+
+    def likeliest(self, fits: Vector, allowed: Mask, count: int, latest: int = 0) -> list[Spot]:
+        """And the best of each of the `latest` pictures in which the thing may well be."""
+        plainness = self._by_row(self.index.regions()["plainness"].astype(np.float32))
+        claims = np.where(allowed[:, None], fits + _lead(fits, plainness), _UNFIT) - _HOPELESS
+        spots = _best(claims.astype(np.float32), count)
+        rows = np.flatnonzero(claims.max(axis=1) > max(0, claims.max() - 3))
+        rows = rows[np.argsort(self.index.facts["at"][rows])[::-1][:latest]]
+        return [*dict.fromkeys([*spots, *(Spot(int(r), int(claims[r].argmax())) for r in rows)])]
+
+    def alike(self, look: Vector, allowed: Mask, count: int) -> list[Spot]:
+        """The regions that the detector finds most like one of `regions.looks`."""
+        pictures, places = self.index.regions(), self.index.region_places
+        likeness = np.zeros((len(places), regions.SLOTS), np.float32)
+        for row in np.flatnonzero(allowed & (places >= 0)):
+            own = pictures[places[row]]
+            likeness[row] = regions.likeness(own, look) * ~regions.are_people(own["name"])
+        return _best(likeness, count)
+
+    def again(self, spot: Spot, others: list[Spot], later: Mask) -> dict[Spot, float]:
+        """The cosine to that spot of the `others`, and of what is like it in `later` pictures."""
+        look = regions.looks(self.index.regions_of(spot.row)[spot.slot])
+        own = self._vector(spot)
+        return {} if own is None else self._cosines([*others, *self.alike(look, later, 4)], own)
+
+    def measures(
+        self, spots: list[Spot], fits: Vector, name: Vector
+    ) -> dict[Spot, dict[str, float]]:
+        """What the weights of `regions` multiply. `name` is its vector from the picture model."""
+        ordinary = regions.names().captions
+        rivals, found = ordinary[ordinary @ name < _SYNONYM], {}
+        for spot in spots:
+            if (vector := self._vector(spot)) is not None:
+                own, cosine = self.index.regions_of(spot.row)[spot.slot], float(vector @ name)
+                found[spot] = {
+                    "bias": 1.0,
+                    "logit": float(fits[spot]),
+                    "lead": float(_lead(fits[spot], own["plainness"])),
+                    "area": float(np.log(regions.boxes(own)[2:].prod() + 0.001)),
+                    "cosine": cosine,
+                    "cosine_lead": cosine - float((rivals @ vector).max()),
+                }
+        return found
+
+    def odds(self, spots: list[Spot], fits: Vector, name: Vector, weights: Weights) -> Odds:
+        """That each is the thing. Among more pictures, more things fit by chance."""
+        share = np.clip(len(self.index.regions()) / _USUAL_HISTORY, 0.25, 10) ** -0.5
+        return {
+            spot: float(share * np.exp(sum(weights["regions"][k] * v for k, v in own.items())))
+            for spot, own in self.measures(spots, fits, name).items()
+        }
+
+    def _by_row(self, values: Vector) -> Vector:
+        lacking = np.full((1, regions.SLOTS), _UNFIT, np.float32)
+        return np.asarray(np.concatenate([values, lacking])[self.index.region_places])
+
+    def _cosines(self, spots: list[Spot], vector: Vector) -> dict[Spot, float]:
+        own = {spot: self._vector(spot) for spot in spots}
+        return {spot: float(one @ vector) for spot, one in own.items() if one is not None}
+
+    def _vector(self, spot: Spot) -> Vector | None:
+        scene, known = self.index.scenes[spot.row], self.index.readings
+        if (key := (scene.id, str(spot.slot))) not in known:
+            try:
+                picture = read_picture(scene.image_path or b"", 1280)
+            except InputError:  # it has been erased this very moment
+                return None
+            known[key] = unit(self.models.embedder.embed_image(_cut(picture, spot.box(self.index))))
+        vector: Vector = known[key]
+        return vector
+
+
+def best_of_each_row(odds: Odds) -> dict[int, Spot]:
+    return {spot.row: spot for spot in sorted(odds, key=odds.__getitem__)}
+
+
+def by_row(odds: Odds, rows: int) -> Vector:
+    found = np.zeros(rows, np.float32)
+    for row, spot in best_of_each_row(odds).items():
+        found[row] = odds[spot]
+    return found
+
+
+def _lead(fits: Vector, plainness: Vector) -> Vector:
+    """Over the ordinary name that fits best."""
+    return np.asarray(np.clip(fits - plainness, -3, 0.5))
+
+
+def _best(scores: Vector, count: int) -> list[Spot]:
+    places = ranking.best_rows(scores.ravel(), count).tolist()
+    return [Spot(*divmod(place, regions.SLOTS)) for place in places]
+
+
+def _cut(picture: Pixels, box: Box) -> Pixels:
+    """With a margin, and not so narrow that making it square would distort it much."""
+    sides = np.array(picture.shape[1::-1])
+    size = sides * box[2:]
+    centre, size = sides * box[:2] + size / 2, np.maximum(1.15 * size, max(0.6 * size.max(), 24))
+    (left, top), (right, bottom) = (
+        (centre - size / 2).clip(0).astype(int),
+        (centre + size / 2).astype(int),
+    )
+    return np.ascontiguousarray(picture[top : bottom + 1, left : right + 1])
