@@ -85,9 +85,11 @@ def open_cache(file: str | None) -> Iterator[dict[str, Any]]:
             Path(file).write_bytes(pickle.dumps(cache))
 
 
-def open_memory(store: Path, cache: dict[str, Any] | None) -> SelectiveMemory:
+def open_memory(
+    store: Path, cache: dict[str, Any] | None, preset: str = "default"
+) -> SelectiveMemory:
     """With a `cache`, no model is asked the same thing twice."""
-    memory = SelectiveMemory(store, config=Config(timezone="UTC"), captions=False)
+    memory = SelectiveMemory(store, config=Config(preset=preset, timezone="UTC"), captions=False)
     models = memory._parts.models
     if cache is not None:
         for model, method in (

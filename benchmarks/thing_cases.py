@@ -23,7 +23,7 @@ from flashbulb.records import Box
 
 SIZES = {"large": 0.1, "middling": 0.02, "small": 0.003}
 HISTORY = 20
-_NEARLY_ON = 0.3  # the overlap of two boxes
+NEARLY_ON = 0.3  # the overlap of two boxes
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def spots(memory: SelectiveMemory, data: Path) -> Iterator[tuple[dict[str, float
                 likeliest = spotter.likeliest(query.fits, allowed, LOOKS)
                 for spot, own in spotter.measures(likeliest, query.fits, query.picture).items():
                     boxes = photo_of[index.scenes[spot.row].id].boxes.get(kind)
-                    yield own, is_on(spot.box(index), boxes or [], _NEARLY_ON)
+                    yield own, is_on(spot.box(index), boxes or [], NEARLY_ON)
 
 
 def is_on(box: Box | None, boxes: list[Box], least: float) -> bool:

@@ -12,6 +12,7 @@ import random
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from statistics import mean
@@ -19,16 +20,16 @@ from statistics import mean
 import numpy as np
 from PIL import Image
 from recall_cases import NOW, open_cache, open_memory
-from thing_cases import HISTORY, SIZES, Photo, asked_of, is_on, keep, photos, question
+from thing_cases import HISTORY, NEARLY_ON, SIZES, Photo, asked_of, is_on, keep, photos, question
 
-from flashbulb import SelectiveMemory
+from flashbulb import Recollection, SelectiveMemory
 from flashbulb.models.owlvit import Detector
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.pictures import read_picture
 from flashbulb.recall import regions
 from flashbulb.records import Box
 
-HISTORIES, MOVES, PASTED = 12, 30, 100
+HISTORIES, MOVES, PASTED = 10, 30, 100
 ON_THE_THING = 0.5  # the overlap of the two boxes
 CARRIED = (
     "backpack, umbrella, handbag, suitcase, frisbee, sports ball, baseball glove, skateboard, "
@@ -57,16 +58,16 @@ def by_name(memory: SelectiveMemory, every: list[Photo]) -> None:
 
 
 def cut_outs(every: list[Photo]) -> list[tuple[str, Image.Image]]:
-    """Things that one can carry, of which a picture has a fair view."""
+    """Things that one can carry, where the picture has the whole of one and nothing else on it."""
     found = []
     for photo in every:
         picture = Image.open(photo.path).convert("RGB")
         for kind in sorted(set(CARRIED.split(", ")) & photo.boxes.keys()):
-            x, y, w, h = np.multiply(
-                max(photo.boxes[kind], key=lambda b: b[2] * b[3]), picture.size * 2
-            )
-            if min(w, h) >= 40:
-                cut = picture.crop((x, y, x + w, y + h))
+            x, y, w, h = box = max(photo.boxes[kind], key=lambda b: b[2] * b[3])
+            others = [b for own in photo.boxes.values() for b in own if b is not box]
+            whole = min(x, y, 1 - x - w, 1 - y - h) > 0.005
+            cut = picture.crop(tuple(np.multiply((x, y, x + w, y + h), picture.size * 2)))
+            if whole and min(cut.size) >= 40 and not is_on(box, others, 0.1):
                 size = (np.array(cut.size) * PASTED / max(cut.size)).round().astype(int)
                 found.append((kind, cut.resize(tuple(size), Image.Resampling.LANCZOS)))
     return found
@@ -79,14 +80,21 @@ def pasted(view: Path, thing: Image.Image, chance: random.Random) -> tuple[Image
     return room, tuple(np.divide([*corner, *thing.size], room.size * 2))
 
 
+def trials(
+    data: Path, every: list[Photo], chance: random.Random
+) -> Iterator[tuple[str, Image.Image, list[Path]]]:
+    """Each thing, with the views that have none of its kind: of two cups, either may be meant."""
+    things, labels = cut_outs(every), json.loads((data / "objects/flat.json").read_bytes())
+    for kind, thing in chance.sample(things, min(MOVES, len(things))):
+        free = (name for name in sorted(labels) if all(b["kind"] not in kind for b in labels[name]))
+        yield kind, thing, [data / "objects/flat" / name for name in free]
+
+
 def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
     """Ten views of a home. A thing is in one of the first five, and then in one of the others."""
     chance, right = random.Random(2), defaultdict(list)
-    flat, things = sorted((data / "objects/flat").iterdir()), cut_outs(every)
-    labels = json.loads((data / "objects/flat.json").read_bytes())
-    for number, (kind, thing) in enumerate(chance.sample(things, min(MOVES, len(things)))):
-        # Of two cups, nothing tells which is meant.
-        views = [v for v in flat if all(box["kind"] not in kind for box in labels[v.name])]
+    things = cut_outs(every)
+    for number, (kind, thing, views) in enumerate(trials(data, every, chance)):
         person, boxes = f"mover-{number}", {}
         with_it = chance.randrange(5), chance.randrange(5, 10)
         for place, view in enumerate(chance.sample(views, 10)):
@@ -108,6 +116,29 @@ def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
         right["by a photo of another thing: nothing is recalled"].append(
             not memory.recall(person, other, now=NOW)
         )
+    show(right)
+
+
+def put_down(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
+    """One camera, a frame a second. A thing appears, is moved, and at last is taken away."""
+    chance, right = random.Random(3), defaultdict(list)
+    for number, (kind, thing, views) in enumerate(trials(data, every, chance)):
+        person, view = f"resident-{number}", chance.choice(views)
+        room, places = Image.open(view).convert("RGB"), [pasted(view, thing, chance) for _ in "ab"]
+
+        def where(start: int, pictures: list[Image.Image]) -> list[Recollection]:
+            for second, picture in enumerate(np.repeat(np.array(pictures), 6, axis=0), start):
+                at = NOW + timedelta(seconds=second - 600)
+                memory.see(picture, person=person, at=at, source=person, still=False)  # noqa: B023
+            return memory.recall(person, f"Where did I leave my {kind}?", now=NOW)  # noqa: B023
+
+        hits = where(0, [room, places[0][0], places[1][0]])
+        found = bool(hits) and is_on(hits[0].box, [places[1][1]], NEARLY_ON)
+        right["put down and moved: the later place is first"].append(found)
+        if found:
+            gone = any(hit.outdated_by for hit in where(18, [room])[:1])
+            right["of those, once taken away: it is said to be gone"].append(gone)
+        memory.finish()
     show(right)
 
 
@@ -139,6 +170,8 @@ def main() -> None:
     ):
         by_name(memory, every)
         moved(memory, given.data, every)
+        with open_memory(Path(store), cache, "companion") as companion:
+            put_down(companion, given.data, every)
     cost(every)
 
 

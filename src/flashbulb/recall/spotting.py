@@ -16,7 +16,8 @@ from flashbulb.pictures import read_picture
 from flashbulb.recall import ranking, regions
 from flashbulb.recall.index import Index
 from flashbulb.recall.ranking import Mask, Weights
-from flashbulb.records import Box, Pixels, Vector
+from flashbulb.recall.region_maker import changes_in
+from flashbulb.records import CHANGE, Box, Pixels, Vector
 from flashbulb.stems import word_set
 
 LOOKS = 6
@@ -27,6 +28,8 @@ _HOPELESS, _UNFIT = -8.0, -20.0
 _ANYONE = word_set("person people man men woman women child children baby boy girl")
 _NEAR = 0.15  # of the picture
 _SYNONYM = 0.9  # the cosine of two names
+_PUT_DOWN = 4  # of the odds: what people look for is mostly what they have moved
+_SAME_PLACE = 0.4  # the overlap of two boxes
 _USUAL_HISTORY = 20  # pictures, among which the weights are fitted
 
 
@@ -88,6 +91,8 @@ class Spotter:
         """And the best of each of the `latest` pictures in which the thing may well be."""
         plainness = self._by_row(self.index.regions()["plainness"].astype(np.float32))
         claims = np.where(allowed[:, None], fits + _lead(fits, plainness), _UNFIT) - _HOPELESS
+        for row in np.flatnonzero(self.index.facts["kind"] == CHANGE).tolist():
+            claims[row] += np.log(_PUT_DOWN) * self._changed(row)
         spots = _best(claims.astype(np.float32), count)
         rows = np.flatnonzero(claims.max(axis=1) > max(0, claims.max() - 3))
         rows = rows[np.argsort(self.index.facts["at"][rows])[::-1][:latest]]
@@ -130,10 +135,20 @@ class Spotter:
     def odds(self, spots: list[Spot], fits: Vector, name: Vector, weights: Weights) -> Odds:
         """That each is the thing. Among more pictures, more things fit by chance."""
         share = np.clip(len(self.index.regions()) / _USUAL_HISTORY, 0.25, 10) ** -0.5
-        return {
-            spot: float(share * np.exp(sum(weights["regions"][k] * v for k, v in own.items())))
-            for spot, own in self.measures(spots, fits, name).items()
-        }
+        found = {}
+        for spot, own in self.measures(spots, fits, name).items():
+            odds = share * np.exp(sum(weights["regions"][key] * own[key] for key in own))
+            found[spot] = float(odds * _PUT_DOWN ** self._changed(spot.row)[spot.slot])
+        return found
+
+    def _changed(self, row: int) -> Mask:
+        """For each slot, whether it lies where the view had changed."""
+        changed = np.zeros(regions.SLOTS, np.bool_)
+        for box in changes_in(self.index.scenes[row]) if self.index.region_places[row] >= 0 else ():
+            changed |= (
+                regions.overlaps(box, regions.boxes(self.index.regions_of(row))) > _SAME_PLACE
+            )
+        return changed
 
     def _by_row(self, values: Vector) -> Vector:
         lacking = np.full((1, regions.SLOTS), _UNFIT, np.float32)
