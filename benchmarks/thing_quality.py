@@ -36,11 +36,12 @@ CARRIED = (
     "tennis racket, bottle, wine glass, cup, bowl, banana, apple, orange, laptop, mouse, remote, "
     "keyboard, cell phone, book, clock, vase, scissors, teddy bear, hair drier, toothbrush"
 )
+NOT_IN_THE_FLAT = "umbrella, scissors, toothbrush, keys, wallet, glasses, banana, watch, hair drier"
 
 
 def show(shares: dict[str, list[bool]]) -> None:
     for name, right in shares.items():
-        print(f"{name:58}{100 * mean(right):6.1f}% of {len(right)}")
+        print(f"{name:68}{100 * mean(right):6.1f}% of {len(right)}")
 
 
 def by_name(memory: SelectiveMemory, every: list[Photo]) -> None:
@@ -90,6 +91,11 @@ def trials(
         yield kind, thing, [data / "objects/flat" / name for name in free]
 
 
+def _for_an_absent_one(kind: str) -> str:
+    absent = [one for one in NOT_IN_THE_FLAT.split(", ") if one != kind]
+    return f"Where did I leave my {random.Random(kind).choice(absent)}?"
+
+
 def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
     """Ten views of a home. A thing is in one of the first five, and then in one of the others."""
     chance, right = random.Random(2), defaultdict(list)
@@ -108,6 +114,9 @@ def moved(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
             bool(hits) and hits[0].scene.id == later and is_on(hits[0].box, [box], ON_THE_THING)
         )
         right["moved: nothing is recalled"].append(not hits)
+        right["moved: asked for a thing that is not there, nothing is recalled"].append(
+            not memory.recall(person, _for_an_absent_one(kind), now=NOW)
+        )
         hits = memory.recall(person, thing, limit=1, now=NOW)
         right["by a photo of it: a view with it is first"].append(
             bool(hits) and hits[0].scene.id in boxes
@@ -135,6 +144,9 @@ def put_down(memory: SelectiveMemory, data: Path, every: list[Photo]) -> None:
         hits = where(0, [room, places[0][0], places[1][0]])
         found = bool(hits) and is_on(hits[0].box, [places[1][1]], NEARLY_ON)
         right["put down and moved: the later place is first"].append(found)
+        right["put down: asked for a thing that is not there, nothing is recalled"].append(
+            not memory.recall(person, _for_an_absent_one(kind), now=NOW)
+        )
         if found:
             gone = any(hit.outdated_by for hit in where(18, [room])[:1])
             right["of those, once taken away: it is said to be gone"].append(gone)

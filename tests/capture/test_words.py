@@ -322,3 +322,12 @@ def test_a_damaged_line_hides_nothing_and_is_not_lost(memory, store, run, damage
     assert ["aside" in name for name in traces(store, "word2x", "word0x")] == [True]
     memory.forget_scenes("ada", since=at(-86400))
     assert traces(store, "word1x", "word2x", "word3x") == []
+
+
+def test_a_new_photo_that_comes_with_words_is_kept_and_the_usual_view_is_not(open_memory):
+    memory = meet(open_memory("companion", keep_fraction=0))
+    lines = "My niece is Ana.", "It was four pounds.", "Ana is six.", "Bo knitted it.", "Ana swims."
+    for number, colour in enumerate(["red", "blue", "red", "green", "red"]):
+        memory.see(picture(colour), person="ada", at=at(20 * number))
+        memory.hear(lines[number], at=at(20 * number + 0.5))
+    assert [scene.has_picture for scene in moments(memory)] == [True, True, False, True, False]

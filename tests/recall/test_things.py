@@ -186,3 +186,15 @@ def test_without_the_detector_whole_pictures_still_answer(real_models, store, mo
         scene = memory.keep("ada", photo_path("cat"))
         assert memory.recall("ada", "Where is my cat?")[0].scene.id == scene.id
     assert caplog.messages == ["Recall goes on without its detector. The hub is away."]
+
+
+def test_a_thing_that_is_put_down_and_moved_is_found_where_it_lies_now(seen, store):
+    config = Config(preset="companion", timezone="UTC", models={"faces": "none"})
+    with SelectiveMemory(store, config=config, captions=False) as memory:
+        for second in range(15):
+            view = garage([None, LEFT, RIGHT][second // 5])
+            memory.see(view, person="ada", at=hours(second / 3600), still=False)
+        hit = memory.recall("ada", "Where did I put my cup?", now=hours(1))[0]
+        assert (hit.scene.scene_type, is_at(hit, RIGHT)) == ("change", True)
+        for notion in "Where is my appointment?", "Where was it we had our honeymoon?":
+            assert memory.recall("ada", notion, now=hours(1)) == []

@@ -59,8 +59,8 @@ class FrameIntake:
                     if still and stores:  # a photo is no worse view of the one before it
                         timeline.frames.drop_before(frame.at)
                     picture = Picture(frame, shown.faces)
-                    timeline.add(picture, shown, hold=stores and self.timing.holds_frames)
                     camera.still = bool(still)
+                    timeline.add(picture, shown, hold=stores and self.timing.holds_frames)
                     if stores and self.config.selective_memory.visits:
                         visits = timeline.visits.note(shown.people, frame.at)
                         self.pipeline.log_visits(timeline, visits)

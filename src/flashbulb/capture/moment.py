@@ -52,6 +52,8 @@ class Moment:
     """What the words ask of the memory."""
     estimated: bool = False
     """Whether `at` is only worked out from when the appraisal arrived."""
+    with_photo: bool = False
+    """Whether a new photo came with the words."""
     last_turn: datetime | None = None
     """When they spoke before, if the caller says: the memory may not have been given that turn."""
 

@@ -106,7 +106,7 @@ class Pipeline:
                 return self.report(said, cleared if turn.person else {})
             if turn.said_by == "person":
                 timeline.unseen_until.pop(turn.person or "", None)
-            turn = _screened(said)
+            turn = replace(_screened(said), with_photo=timeline.has_new_photo(turn))
 
             # Is it judged now, or at Nadine's next check?
             later = Waiting(turn, "check", anyones=anyones)

@@ -174,6 +174,8 @@ class Selector:
                 return True, "they showed something"
             if turn.affect is None and talk.is_small_talk:
                 return False, _SMALL_TALK
+            if turn.with_photo and not (self._guards(turn) and talk.repeated(None)):
+                return True, "a photo came with it"
         return None
 
     def _worth_as_words(self, talk: Talk, policy: Policy, condition: str | None) -> str | None:

@@ -16,13 +16,18 @@ from flashbulb.capture.visits import OpenVisits
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
 from flashbulb.privacy.extent import Spans
-from flashbulb.records import Sighting
+from flashbulb.records import Sighting, Vector
 from flashbulb.times import seconds_between
 
 JITTER = 1.0
 """Seconds by which frames from several threads may be out of order. More is a clock step."""
 
 _MOST_WAITING = 256
+_FOLLOWS_ON, _WITH_IT = (
+    1.5,
+    2.0,
+)  # seconds: between frames, and from a photo to its words
+_ANOTHER_VIEW = 25  # of 255: the mean difference between two outlines
 
 Need = Literal["face", "frame", "check", "picture"]
 
@@ -72,6 +77,10 @@ class Camera:
     """The last frame whose novelty was measured."""
     still: bool = False
     """Whether its last frame was a photo."""
+    outlines: list[Vector] = field(default_factory=list)
+    """Of its last few photos."""
+    new_photo: datetime | None = None
+    """The time of its last frame, if that was a photo unlike those."""
     greeted: bool = False
     """Whether the active person's first meeting has been seen to."""
     view: StillView | None = None
@@ -117,11 +126,25 @@ class Timeline:
 
     def add(self, picture: Picture, shown: Sighting, *, hold: bool) -> None:
         camera = self.cameras[picture.source]
+        alone = (
+            camera.still or not camera.now or seconds_between(camera.now, picture.at) > _FOLLOWS_ON
+        )
+        camera.new_photo = None
+        if hold and alone and self._rules.keep_talk:
+            own = picture.quality.outline
+            others = [one for one in camera.outlines if abs(one - own).mean() > _ANOTHER_VIEW]
+            camera.new_photo = picture.at if len(others) == len(camera.outlines) else None
+            camera.outlines = [*others[-3:], own]
         camera.now = max(picture.at, camera.now or picture.at)
         camera.current = dict.fromkeys(shown.people, picture)
         self.frames.expire(camera.now)
         for person in shown.people if hold else ():
             self.frames.add(person, picture)
+
+    def has_new_photo(self, turn: Moment) -> bool:
+        """Whether one of its person came with it."""
+        own = (c.new_photo for c in self.cameras.values() if turn.person in c.current)
+        return any(at and abs(seconds_between(at, turn.at)) <= _WITH_IT for at in own)
 
     def around(self, at: datetime) -> list[str | None]:
         """Whoever was active then, and then anyone else seen close to it. None is unknown."""
@@ -200,6 +223,6 @@ class Timeline:
         self.forget_views()
         for camera in self.cameras.values():
             camera.current = {} if person in camera.current else camera.current
-            camera.measured = None
+            camera.measured, camera.outlines = None, []
             camera.greeted &= person != camera.presence.active
         return [waiting.moment for waiting in theirs if waiting.need in ("face", "frame")]

@@ -35,6 +35,7 @@ ROW_BYTES = SLOTS * REGION.itemsize
 Packed = NDArray[np.void]
 
 _REPEATED = 0.4  # log odds, for each earlier one of its name: thirty books must leave room for keys
+_NOTION = -0.2
 _SAME_BOX = 0.7
 _IN_A_CHANGE = 4.0  # log odds
 _BITS = np.array([[1], [2], [4]], np.uint8)
@@ -49,6 +50,8 @@ class Names(NamedTuple):
     vectors: Vector
     captions: Vector
     """Their vectors from the picture model."""
+    dividing: Vector
+    """Weights and a bias, which give about 1 for a thing's name and -1 for a notion's."""
     usual: Vector
     """The mean of regions' vectors."""
     common: Vector
@@ -58,10 +61,12 @@ class Names(NamedTuple):
 @cache
 def names() -> Names:
     with np.load(NAMES_FILE, allow_pickle=False) as arrays:
-        vectors, usual = (arrays[name].astype(np.float32) for name in ("vectors", "usual"))
-        captions = arrays["captions"].astype(np.float32)
+        parts = "vectors", "captions", "dividing", "usual"
+        vectors, captions, dividing, usual = (arrays[part].astype(np.float32) for part in parts)
         captions /= np.linalg.norm(captions, axis=1, keepdims=True)
-        return Names(arrays["words"].tolist(), vectors, captions, usual, vectors.mean(axis=0))
+        return Names(
+            arrays["words"].tolist(), vectors, captions, dividing, usual, vectors.mean(axis=0)
+        )
 
 
 def overlaps(box: Sequence[float] | Vector, boxes: Vector) -> Vector:
@@ -130,6 +135,11 @@ def looks(packed: Packed) -> Vector:
     """Each one's vector, less the usual one."""
     steps = (np.unpackbits(packed["steps"], axis=-1) * _BITS).sum(axis=-2, dtype=np.uint8)
     return np.asarray((steps - np.float32(3.5)) * packed["step"][..., None].astype(np.float32))
+
+
+def is_visible(name: Vector) -> bool:
+    """The detector would find a honeymoon or an appointment somewhere too."""
+    return bool(np.append(name, 1) @ names().dividing > _NOTION)
 
 
 def are_people(named: NDArray[np.integer] | np.integer) -> NDArray[np.bool_]:

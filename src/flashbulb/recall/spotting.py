@@ -28,8 +28,9 @@ _HOPELESS, _UNFIT = -8.0, -20.0
 _ANYONE = word_set("person people man men woman women child children baby boy girl")
 _NEAR = 0.15  # of the picture
 _SYNONYM = 0.9  # the cosine of two names
-_PUT_DOWN = 4  # of the odds: what people look for is mostly what they have moved
-_SAME_PLACE = 0.4  # the overlap of two boxes
+_PUT_DOWN = 1.5  # log odds: what people look for is mostly what they have moved
+_LEAD_SCALE = 0.015  # of a cosine
+_SAME_PLACE = 0.3  # the overlap of two boxes
 _USUAL_HISTORY = 20  # pictures, among which the weights are fitted
 
 
@@ -69,10 +70,11 @@ class Spotter:
     models: Models
 
     def by_name(self, name: str) -> Vector | None:
-        """The detector's log odds, by row and slot. None where there are no regions to look in."""
+        """The detector's log odds, by row and slot. None if there is nothing to look in or for."""
         with self.models.optional("detector"):
-            if len(pictures := self.index.regions()) and (detector := self.models.detector):
-                fits = regions.logits(pictures, detector.embed_name(name))
+            detector = self.models.detector if len(pictures := self.index.regions()) else None
+            if detector and regions.is_visible(vector := detector.embed_name(name)):
+                fits = regions.logits(pictures, vector)
                 if name not in _ANYONE:  # or whoever is in view would pass for "my sister"
                     fits[regions.are_people(pictures["name"])] = _UNFIT
                 return self._by_row(fits)
@@ -88,15 +90,17 @@ class Spotter:
         return {}
 
     def likeliest(self, fits: Vector, allowed: Mask, count: int, latest: int = 0) -> list[Spot]:
-        """And the best of each of the `latest` pictures in which the thing may well be."""
+        """And as many of the `latest` that may well be the thing, or that have changed."""
         plainness = self._by_row(self.index.regions()["plainness"].astype(np.float32))
         claims = np.where(allowed[:, None], fits + _lead(fits, plainness), _UNFIT) - _HOPELESS
-        for row in np.flatnonzero(self.index.facts["kind"] == CHANGE).tolist():
-            claims[row] += np.log(_PUT_DOWN) * self._changed(row)
-        spots = _best(claims.astype(np.float32), count)
-        rows = np.flatnonzero(claims.max(axis=1) > max(0, claims.max() - 3))
-        rows = rows[np.argsort(self.index.facts["at"][rows])[::-1][:latest]]
-        return [*dict.fromkeys([*spots, *(Spot(int(r), int(claims[r].argmax())) for r in rows)])]
+        newest = np.argsort(self.index.facts["at"])[::-1]
+        changes = newest[(allowed & (self.index.facts["kind"] == CHANGE))[newest]].tolist()
+        changed = [Spot(row, slot) for row in changes for slot in self._changed(row)]
+        for spot in changed:
+            claims[spot] += _PUT_DOWN
+        rows = newest[claims.max(axis=1)[newest] > max(0, claims.max() - 3)][:latest].tolist()
+        recent = [*(Spot(row, int(claims[row].argmax())) for row in rows), *changed[:latest]]
+        return [*dict.fromkeys([*_best(claims.astype(np.float32), count), *recent])]
 
     def alike(self, look: Vector, allowed: Mask, count: int) -> list[Spot]:
         """The regions that the detector finds most like one of `regions.looks`."""
@@ -138,17 +142,18 @@ class Spotter:
         found = {}
         for spot, own in self.measures(spots, fits, name).items():
             odds = share * np.exp(sum(weights["regions"][key] * own[key] for key in own))
-            found[spot] = float(odds * _PUT_DOWN ** self._changed(spot.row)[spot.slot])
+            if spot.slot in self._changed(spot.row):
+                # Few things are moved, so the picture model alone can tell which this is.
+                odds = max(odds, np.exp(min(own["cosine_lead"], 0.03) / _LEAD_SCALE))
+            found[spot] = float(odds)
         return found
 
-    def _changed(self, row: int) -> Mask:
-        """For each slot, whether it lies where the view had changed."""
-        changed = np.zeros(regions.SLOTS, np.bool_)
-        for box in changes_in(self.index.scenes[row]) if self.index.region_places[row] >= 0 else ():
-            changed |= (
-                regions.overlaps(box, regions.boxes(self.index.regions_of(row))) > _SAME_PLACE
-            )
-        return changed
+    def _changed(self, row: int) -> list[int]:
+        """The slot of each part of the view that had changed."""
+        has_regions = self.index.region_places[row] >= 0
+        changes = changes_in(self.index.scenes[row]) if has_regions else ()
+        each = (regions.overlaps(box, regions.boxes(self.index.regions_of(row))) for box in changes)
+        return [int(own.argmax()) for own in each if own.max() > _SAME_PLACE]
 
     def _by_row(self, values: Vector) -> Vector:
         lacking = np.full((1, regions.SLOTS), _UNFIT, np.float32)

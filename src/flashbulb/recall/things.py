@@ -43,7 +43,7 @@ def thing(text: str, topic: str, asked: str) -> tuple[str, bool]:
     is_more = not _POINTING.isdisjoint(name[:2]) or (where and not pointed)
     if is_more or not 0 < len(name) <= _MOST_WORDS:
         return "", False
-    return " ".join(name), where
+    return " ".join(name).replace("specs", "glasses"), where
 
 
 def named(asked: str) -> list[str]:
