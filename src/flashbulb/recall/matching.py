@@ -105,7 +105,9 @@ class Matcher:
         spotter, question = Spotter(index, self.models), query.question
         latest = LOOKS if question.whereabouts or question.order == "last" else 0
         spots = spotter.likeliest(query.fits, allowed, min(max(LOOKS, limit), 3 * LOOKS), latest)
-        return spotter.odds(spots, query.fits, query.picture, self.weights)
+        return spotter.odds(
+            spots, query.fits, query.picture, self.weights, lost=question.whereabouts
+        )
 
     def _channels(
         self, index: Index, query: Query, evidence: Evidence, prior: Vector, limit: int

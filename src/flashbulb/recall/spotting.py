@@ -29,7 +29,8 @@ _ANYONE = word_set("person people man men woman women child children baby boy gi
 _NEAR = 0.15  # of the picture
 _SYNONYM = 0.9  # the cosine of two names
 _PUT_DOWN = 1.5  # log odds: what people look for is mostly what they have moved
-_LEAD_SCALE = 0.015  # of a cosine
+_IF_LOST = 0.15
+_LEAD_SCALE, _MOST_LEAD = 0.015, 0.04  # of a cosine
 _SAME_PLACE = 0.3  # the overlap of two boxes
 _USUAL_HISTORY = 20  # pictures, among which the weights are fitted
 
@@ -136,16 +137,20 @@ class Spotter:
                 }
         return found
 
-    def odds(self, spots: list[Spot], fits: Vector, name: Vector, weights: Weights) -> Odds:
-        """That each is the thing. Among more pictures, more things fit by chance."""
+    def odds(
+        self, spots: list[Spot], fits: Vector, name: Vector, weights: Weights, *, lost: bool
+    ) -> Odds:
+        """That each is the thing. Among more pictures, more things fit by chance.
+
+        For what was moved, and less so for what is `lost`, the picture model's word is enough.
+        """
         share = np.clip(len(self.index.regions()) / _USUAL_HISTORY, 0.25, 10) ** -0.5
         found = {}
         for spot, own in self.measures(spots, fits, name).items():
             odds = share * np.exp(sum(weights["regions"][key] * own[key] for key in own))
-            if spot.slot in self._changed(spot.row):
-                # Few things are moved, so the picture model alone can tell which this is.
-                odds = max(odds, np.exp(min(own["cosine_lead"], 0.03) / _LEAD_SCALE))
-            found[spot] = float(odds)
+            alone = 1 if spot.slot in self._changed(spot.row) else _IF_LOST * lost
+            alone *= np.exp(min(own["cosine_lead"], _MOST_LEAD) / _LEAD_SCALE)
+            found[spot] = float(max(odds, alone))
         return found
 
     def _changed(self, row: int) -> list[int]:
