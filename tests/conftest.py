@@ -21,12 +21,18 @@ from flashbulb.models.face_choice import load_face_model
 from flashbulb.serve.http import Server
 from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
 from helpers import DATA, absent, configured, settings
+from voices import ToneDetector, ToneRecogniser
 
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
     """No test may read or write the developer's store, or depend on their settings."""
-    secrets = "FLASHBULB_CAPTION_KEY", "FLASHBULB_CHAT_KEY", "FLASHBULB_TOKEN"
+    secrets = (
+        "FLASHBULB_CAPTION_KEY",
+        "FLASHBULB_CHAT_KEY",
+        "FLASHBULB_SPEECH_KEY",
+        "FLASHBULB_TOKEN",
+    )
     for name in (*ENVIRONMENT, *secrets, "FLASHBULB_CONFIG"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("FLASHBULB_STORE", str(tmp_path / "default-store"))
@@ -82,12 +88,15 @@ def open_memory(store):
             "sentence_encoder",
             "faces",
             "emotions",
+            "recogniser",
         )
         options = {
             "embedder": FakeEmbedder(),
             "captioner": FakeCaptioner(),
             "sentence_encoder": FakeSentenceEncoder(),
             "faces": PatchFaces(),
+            "recogniser": ToneRecogniser(),
+            "voice_detector": ToneDetector(),
         } | {name: keywords.pop(name) for name in own if name in keywords}
         config = config or settings(**keywords)
         opened.append(SelectiveMemory(folder, config=config, preset=preset, **options))

@@ -5,6 +5,7 @@ from flashbulb.cli import main
 from flashbulb.models import choice
 from flashbulb.serve.mqtt import bridge, link, outbound
 from flashbulb.testing import FakeCaptioner, FakeEmbedder, FakeSentenceEncoder
+from voices import ToneDetector, ToneRecogniser
 
 FAKES = {
     "SiglipEmbedder": FakeEmbedder,
@@ -12,6 +13,8 @@ FAKES = {
     "MiniLmEncoder": FakeSentenceEncoder,
     "Reranker": lambda: None,
     "Detector": lambda: None,
+    "Whisper": ToneRecogniser,
+    "Silero": ToneDetector,
     "load_face_model": lambda name: PatchFaces(),
 }
 

@@ -95,6 +95,7 @@ def test_the_page_gives_every_limit():
         "HTTP_UPLOAD_BYTES": "An upload",
         "HTTP_JSON_BYTES": "Any other HTTP",
         "URL_WORDS_CHARACTERS": "Words in an address",
+        "HTTP_SOUND_SECONDS": "Sound in one",
         "HTTP_BODY_SECONDS": "The time for",
         "HTTP_REQUESTS": "HTTP requests",
         "HTTP_STREAMS": "Streams",

@@ -1,7 +1,15 @@
 """What a back end of your own must offer, and the types that it is given and gives back."""
 
-from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
-from flashbulb.records import Detection, Pixels, Vector
+from flashbulb.models.base import (
+    Captioner,
+    Embedder,
+    EmotionModel,
+    FaceModel,
+    Recogniser,
+    SentenceEncoder,
+    VoiceDetector,
+)
+from flashbulb.records import Detection, Pixels, Samples, Vector
 from flashbulb.selection.base import Policy, Signals, Verdict
 from flashbulb.store.base import Changes, Store
 from flashbulb.store.choice import open_store
@@ -15,10 +23,13 @@ __all__ = [
     "FaceModel",
     "Pixels",
     "Policy",
+    "Recogniser",
+    "Samples",
     "SentenceEncoder",
     "Signals",
     "Store",
     "Vector",
     "Verdict",
+    "VoiceDetector",
     "open_store",
 ]

@@ -11,18 +11,21 @@ from typing import Literal
 import numpy as np
 
 from flashbulb.config import Config
-from flashbulb.errors import FlashbulbError
+from flashbulb.errors import FlashbulbError, InputError
 from flashbulb.memory.components import Components
 from flashbulb.models import cache, dlib_faces
-from flashbulb.models.catalogue import BUILT_IN, needed
+from flashbulb.models.catalogue import BUILT_IN, SILERO_FILE, WHISPER, needed
 from flashbulb.models.chat import ChatClient
 from flashbulb.models.choice import Models
+from flashbulb.models.downloads import find
 from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.face_choice import load_face_model, sface_is_here
 from flashbulb.privacy.repair import find_damage
 from flashbulb.quality import assess
+from flashbulb.records import RATE
 from flashbulb.selection.advice import useless_settings
 from flashbulb.sources.feeds import open_feed
+from flashbulb.sources.microphone import microphones
 from flashbulb.store.choice import open_store
 from flashbulb.store.folder import FolderStore
 from flashbulb.text import counted, counted_people, first_line
@@ -50,6 +53,7 @@ def examine(config: Config, source: str | None, *, repair: bool) -> Iterator[Fin
         "faces": lambda: _faces(config),
         "store": lambda: _store(config, repair),
         "camera": lambda: _camera(config, source),
+        "speech": lambda: _speech(config),
         "broker": lambda: _broker(config),
     }
     for name, check in checks.items():
@@ -192,6 +196,27 @@ def _camera(config: Config, source: str | None) -> _Found:
         yield "warning", f"{feed.name} gives a {flaw} picture. Check its cover, light and focus."
     else:
         yield "ok", f"{feed.name} gives a picture of {image.shape[1]} by {image.shape[0]}."
+
+
+def _speech(config: Config) -> _Found:
+    """Only `listen` needs these, so their lack is no failure."""
+    local = config.speech.recogniser == "whisper"
+    if not local:
+        Models(config).recogniser.transcribe(np.zeros(RATE, np.float32))
+        yield "ok", f"{config.speech_endpoint.model} takes a second of silence."
+    if not find(SILERO_FILE) or (local and cache.state(WHISPER) != "ready"):
+        yield "warning", "Its models are not ready. To listen, run `flashbulb models`."
+    try:
+        names = microphones()
+    except InputError as error:
+        yield "warning", str(error)
+        return
+    wanted = config.speech.microphone or ""
+    if any(wanted.casefold() in name.casefold() for name in names):
+        yield "ok", f"The microphones are {', '.join(map(repr, names))}."
+    else:
+        others = f" There is {', '.join(map(repr, names))}." if names else ""
+        yield "warning", f"No microphone {wanted and f'{wanted!r} '}is found. Plug it in.{others}"
 
 
 def _broker(config: Config) -> _Found:

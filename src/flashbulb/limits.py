@@ -37,6 +37,7 @@ ARCHIVE_EXPANSION = 200  # pictures do not shrink at all, and logs about twentyf
 HTTP_UPLOAD_BYTES = 64 * MB
 HTTP_JSON_BYTES = 2 * MB
 URL_WORDS_CHARACTERS = 5_000  # even as escaped emoji, they fit the 64 kB of a request's head
+HTTP_SOUND_SECONDS = 600
 HTTP_BODY_SECONDS = 120
 HTTP_REQUESTS = 128
 HTTP_STREAMS = 32

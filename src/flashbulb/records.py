@@ -15,6 +15,10 @@ from flashbulb.errors import InputError
 Pixels = NDArray[np.uint8]
 """A picture as height by width by RGB."""
 Vector = NDArray[np.float32]
+Samples = NDArray[np.float32]
+"""Sound in one channel, at `RATE` samples a second, from -1 to 1."""
+RATE, SLICE = 16_000, 512
+"""A voice detector judges slices of that many samples."""
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of a picture."""
 Flaw = Literal["dark", "blank", "blurred"]
@@ -187,6 +191,8 @@ class Decision:
     """Theirs in a study, when it was made."""
     settings_hash: str | None = None
     """A hash of the settings under which it was made."""
+    heard: str | None = field(default=None, repr=False, compare=False)
+    """From `listen` alone: the words as they were recognised, secrets and all. It is not stored."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Discretion:
 
     def read(self, turn: Moment) -> Moment:
         """With the command that its words give, if any."""
-        if turn.speaker or not turn.words:
+        if turn.speaker or turn.command or not turn.words:
             return turn
         # A turn is often screened and then heard. The words themselves may not be held.
         if (read := self._last_read)[0] != hash(turn.words):
@@ -68,6 +68,7 @@ class Discretion:
                 ahead = note.get("ahead") if note else None
                 # A "Thanks." is not yet what they meant.
                 goes_on = ahead == "rest" or (ahead and self.signals.reading(turn.words).is_stock)
+                self.retractions.pictures_during(turn)
                 self._go_off_record(turn, ahead=ahead if goes_on else None)
             return _decision(turn, _REFUSED, "off_record")
         if not turn.words:
@@ -110,6 +111,8 @@ class Discretion:
         still = (note := self._note(turn)) and note.get("ahead") == "rest"
         still = still and self._is_covered(replace(turn, command=None), note)
         ahead = "rest" if still else command.reach if command.reach in ("next", "rest") else None
+        if command.kind == "off_record":
+            self.retractions.pictures_during(turn)
         self._go_off_record(turn, ahead=ahead)
         if command.kind == "forget_topic":
             return self._find_topic(turn, " ".join(command.topic))

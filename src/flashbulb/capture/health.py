@@ -16,7 +16,13 @@ LOG_EVERY = 60.0  # seconds
 class Health:
     """How long ago things last happened, so that silence is never taken for health."""
 
-    def __init__(self, source: LiveSource, status: Callable[[], Status]) -> None:
+    def __init__(
+        self,
+        source: LiveSource,
+        status: Callable[[], Status],
+        hearing: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._hearing = hearing
         self._source = source
         self._status = status
         self._written_at: float | None = None
@@ -38,7 +44,7 @@ class Health:
     def camera(self) -> dict[str, object]:
         """As `report`, but for the troubles of the store."""
         ages = {f"{what}_age": age for what, age in self._ages().items()}
-        return {**ages, "trouble": self._source.trouble or self.error}
+        return {**ages, "trouble": self._source.trouble or self.error or self._hearing()}
 
     def report(self) -> dict[str, object]:
         camera = self.camera()

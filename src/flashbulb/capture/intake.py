@@ -54,6 +54,7 @@ class FrameIntake:
                 with timeline.lock:
                     decisions += self.consent.review(timeline, seen.people, frame.at)
                     self._follow(camera, seen, frame)
+                    camera.mouths.note(frame.image, seen.faces, frame.at.timestamp())
                     shown = self.consent.cleared(timeline, seen, frame.at)
                     clearance = timeline.clearances.get(shown.person or "", Clearance())
                     if still and stores:  # a photo is no worse view of the one before it

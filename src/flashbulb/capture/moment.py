@@ -56,6 +56,10 @@ class Moment:
     """Whether a new photo came with the words."""
     last_turn: datetime | None = None
     """When they spoke before, if the caller says: the memory may not have been given that turn."""
+    until: datetime | None = None
+    """For words from sound: when the speech ended."""
+    held: Picture | None = None
+    """For those too: the frame of their moment, as they may come after the others have gone."""
 
     @classmethod
     def felt(cls, affect: Affect, *, estimated: bool = False) -> "Moment":

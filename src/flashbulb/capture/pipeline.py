@@ -60,6 +60,9 @@ class Pipeline:
         with self.events.delivered():
             timeline = self.places.of(turn.source)
             self.end(self.places.take_stale())
+            timeline.turn_at = turn.at
+            if turn.said_by == "agent":
+                timeline.own_voice.note(turn.words or "", turn.at)
             return self._decide(timeline, self.discretion.read(turn))
 
     def _decide(
@@ -100,9 +103,8 @@ class Pipeline:
         with timeline.lock:
             if isinstance(said, Decision):
                 if turn.said_by == "person":
-                    timeline.look_away(
-                        turn.person or "", turn.at + timedelta(seconds=AROUND_A_REFUSAL)
-                    )
+                    end = (turn.until or turn.at) + timedelta(seconds=AROUND_A_REFUSAL)
+                    timeline.look_away(turn.person or "", end)
                 return self.report(said, cleared if turn.person else {})
             if turn.said_by == "person":
                 timeline.unseen_until.pop(turn.person or "", None)

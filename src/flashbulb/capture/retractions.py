@@ -84,6 +84,17 @@ class Retractions:
             if not scene.speaker or seconds_between(at, scene.at) > CONVERSATION_GAP:
                 break
             ids.append(scene.id)
+        return self._erase_now(person, ids)
+
+    def pictures_during(self, turn: Moment) -> None:
+        """Erase the frames that were kept while a spoken turn was not yet known to be refused."""
+        if turn.until and turn.person:
+            length = seconds_between(turn.at, turn.until) + AROUND_A_REFUSAL
+            bare = (s for s in self.store.scenes(turn.person) if not s.utterance)
+            ids = [s.id for s in bare if 0 <= seconds_between(turn.at, s.at) <= length]
+            self._erase_now(turn.person, ids)
+
+    def _erase_now(self, person: str, ids: list[str]) -> bool:
         try:
             if ids:
                 self.erase(person, ids, [])

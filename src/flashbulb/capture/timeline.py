@@ -9,6 +9,8 @@ from typing import Literal
 from flashbulb.capture.attendance import Attendance
 from flashbulb.capture.conversation import RecentTurns
 from flashbulb.capture.frames import RecentFrames
+from flashbulb.capture.hearing.mouths import Mouths
+from flashbulb.capture.hearing.own_voice import OwnVoice
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.presence import Presence
 from flashbulb.capture.still_view import StillView
@@ -68,6 +70,7 @@ class Clearance:
 class Camera:
     tracker: Tracker
     presence: Presence
+    mouths: Mouths
     lock: threading.RLock = field(default_factory=threading.RLock)
     """Keeps its frames in order. No other source waits for it, so models may run under it."""
     now: datetime | None = None
@@ -99,6 +102,9 @@ class Timeline:
         self.frames = RecentFrames(self._rules, int(config.limits.frame_buffer_mb * 1e6))
         self.waiting: list[Waiting] = []
         self.turns = turns
+        self.turn_at: datetime | None = None
+        """The time of the turn that came in last."""
+        self.own_voice = OwnVoice()
         self.visits = OpenVisits(place, self._rules.absence)
         self.attendance = Attendance(self._rules.absence)
         self.clearances: dict[str, Clearance] = {}
@@ -121,7 +127,8 @@ class Timeline:
     def camera(self, source: str) -> Camera:
         with self.lock:
             if source not in self.cameras:
-                self.cameras[source] = Camera(self._tracker(), Presence(self._rules))
+                mouths = Mouths(self._rules.frame_history)
+                self.cameras[source] = Camera(self._tracker(), Presence(self._rules), mouths)
             return self.cameras[source]
 
     def add(self, picture: Picture, shown: Sighting, *, hold: bool) -> None:

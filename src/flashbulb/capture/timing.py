@@ -28,7 +28,7 @@ class Timing:
 
     def too_old(self, timeline: Timeline, turn: Moment) -> str | None:
         history = self._rules.frame_history
-        if self.holds_frames and timeline.age(turn) > history:
+        if self.holds_frames and timeline.age(turn) > history and not turn.held:
             return f"too old: its moment is before the {history:g} s of frames that are held"
         return None
 
@@ -45,7 +45,7 @@ class Timing:
     def picture(
         self, timeline: Timeline, turn: Moment, *, waited: bool, last: bool
     ) -> Picture | None:
-        return timeline.frames.for_moment(turn)
+        return turn.held or timeline.frames.for_moment(turn)
 
     def is_settled(self, timeline: Timeline, turn: Moment) -> bool:
         """Whether a turn that waits has its frame, or will get none."""
@@ -133,7 +133,7 @@ class NadineTiming(Timing):
         self, timeline: Timeline, turn: Moment, *, waited: bool, last: bool
     ) -> Picture | None:
         if self.holds_frames:
-            return timeline.frames.for_moment(turn)
+            return super().picture(timeline, turn, waited=waited, last=last)
         usable = not (last or timeline.expired(turn)) if waited else self._rules.frame == "current"
         return timeline.current(turn.person or "") if usable else None
 

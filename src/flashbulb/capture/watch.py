@@ -12,6 +12,7 @@ from flashbulb.errors import InputError
 from flashbulb.records import Decision, Sighting
 from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.base import Recording
+from flashbulb.sources.sound import Piece, SoundFile, interleaved
 from flashbulb.text import counted
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,9 @@ class Viewer(Protocol):
 
     @property
     def feel(self) -> Callable[..., Decision]: ...
+
+    @property
+    def listen(self) -> Callable[..., list[Decision]]: ...
 
 
 @dataclass
@@ -57,6 +61,7 @@ def play(
     rows: Sequence[AffectRow],
     person: str | None,
     progress: Callable[[float], object] | None = None,
+    sound: SoundFile | None = None,
 ) -> Played:
     played = Played(outside=[row.line for row in rows if row.affect.at < start])
     waiting = deque(row for row in rows if row.affect.at >= start)
@@ -66,7 +71,7 @@ def play(
         while waiting and waiting[0].affect.at <= limit:
             memory.feel(**vars(waiting.popleft().affect))
 
-    frames = recording.frames()
+    frames = interleaved(recording.frames(), sound)
     step = 0.0
     while True:
         try:
@@ -76,6 +81,9 @@ def play(
         except InputError as error:
             played.cut = error
             break
+        if isinstance(image, Piece):
+            memory.listen(image.samples, person=person, at=start + timedelta(seconds=image.offset))
+            continue
         at = start + timedelta(seconds=offset)
         if played.frames:  # before the first frame, nobody is there to have felt anything
             feel_until(at - lag)

@@ -14,6 +14,7 @@ from flashbulb.cli import (
     chat,
     demo,
     doctor,
+    listen,
     models,
     people,
     privacy,
@@ -44,6 +45,7 @@ class _Commands(click.Group):
     commands=[
         demo.demo,
         watch.watch,
+        listen.listen,
         turns.hear,
         turns.say,
         scenes.keep,

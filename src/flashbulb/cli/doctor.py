@@ -27,7 +27,7 @@ def doctor(
     config: str | None,
     as_json: bool,
 ) -> None:
-    """Check the settings, models, store, disk and broker, and the camera SOURCE."""
+    """Check the settings, models, store, disk, microphones and broker, and the camera SOURCE."""
     loaded = load_config(
         config, {"store": store, "models.embedder": embedder} | options.broker_flags(mqtt)
     )

@@ -3,10 +3,11 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from flashbulb.capture.health import Health
+from flashbulb.capture.hearing.listener import Listener
 from flashbulb.capture.live import watch_live
 from flashbulb.capture.newest import Newest
 from flashbulb.capture.watch import Played
@@ -18,6 +19,7 @@ from flashbulb.records import Frame, Pixels, Sighting
 from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.feeds import Feed, open_feed
 from flashbulb.sources.live import LiveSource
+from flashbulb.sources.microphone import Microphone
 
 if TYPE_CHECKING:
     from flashbulb.serve.http import Server
@@ -31,10 +33,15 @@ def run_live(
     person: str | None,
     rows: Sequence[AffectRow],
     server: "Server | None",
+    listener: Listener | None = None,
+    microphone: Microphone | None = None,
 ) -> tuple[Played, bool]:
     """What was played, and whether a signal ended it."""
     source = LiveSource(feed)
-    health = Health(source, memory.status)
+    ears = [part for part in (microphone, listener) if part]
+    health = Health(
+        source, memory.status, lambda: next((e.trouble for e in ears if e.trouble), None)
+    )
     memory.subscribe(health.hear)
     listeners: list[Callable[[tuple[Frame, Sighting] | None], object]] = []
     with ExitStack() as stack:
@@ -52,7 +59,12 @@ def run_live(
             listeners.append(stack.enter_context(server).site.view.put)
             note(f"The page is at {server.shown}")
         note(f"{feed.name} is being watched. Stop with Ctrl-C.")
-        with stop_on_signal() as stop, source:
+        with (
+            listener or nullcontext(),
+            stop_on_signal() as stop,
+            microphone or nullcontext(),
+            source,
+        ):
             played = watch_live(
                 memory, source, health, stop, person=person, rows=rows, listeners=listeners
             )

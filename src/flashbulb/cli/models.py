@@ -4,22 +4,26 @@ import click
 
 from flashbulb.cli import options
 from flashbulb.cli.output import note, say, say_json
-from flashbulb.config import load_config
+from flashbulb.config import Config, load_config
 from flashbulb.errors import ModelError
 from flashbulb.models import cache, dlib_faces
-from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, YUNET_FILE, needed
+from flashbulb.models.catalogue import BUILT_IN, SFACE_FILE, SILERO_FILE, YUNET_FILE, needed
+from flashbulb.models.choice import Models, prepare
+from flashbulb.models.downloads import find
 from flashbulb.models.face_choice import load_face_model, sface_is_here
 
 
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="Say what is present, and fetch nothing.")
 @click.option("--no-captions", is_flag=True, help="Do not fetch the captioner.")
+@click.option("--no-speech", is_flag=True, help="Do not fetch the models that listen.")
 @options.embedder_option
 @options.faces_option
 @options.common_options
 def models(
     only_list: bool,
     no_captions: bool,
+    no_speech: bool,
     embedder: str | None,
     faces: str | None,
     store: str | None,
@@ -27,12 +31,13 @@ def models(
     as_json: bool,
 ) -> None:
     """Download and check the models that the settings need, and say what is present."""
-    chosen = load_config(config, {"models.embedder": embedder, "models.faces": faces}).models
+    loaded = load_config(config, {"models.embedder": embedder, "models.faces": faces})
+    names = [name for name in needed(loaded.models) if not (no_captions and name == "smolvlm")]
     try:
         if not only_list:
-            _fetch(
-                [n for n in needed(chosen) if not (no_captions and n == "smolvlm")], chosen.faces
-            )
+            _fetch(names, loaded.models.faces)
+        if not (only_list or no_speech):
+            _fetch_speech(loaded)
     except ModelError:
         _report(as_json)
         raise
@@ -52,6 +57,15 @@ def _fetch(names: list[str], faces: str) -> None:
         note(f"Warning: {error}")  # everything else works without faces
 
 
+def _fetch_speech(config: Config) -> None:
+    chosen = Models(config)
+    try:
+        prepare(chosen.recogniser)
+        prepare(chosen.voice_detector)
+    except ModelError as error:
+        note(f"Warning: {error}")  # everything else works without them
+
+
 def _report(as_json: bool) -> None:
     rows: list[tuple[str, str, str, int, str, str]] = [
         (m.name, cache.state(m), m.job, cache.download_size(m), m.tokenizer.repo, m.licence)
@@ -61,7 +75,9 @@ def _report(as_json: bool) -> None:
         "ready" if here else "missing" for here in (sface_is_here(), dlib_faces.installed())
     )
     size = SFACE_FILE.size + YUNET_FILE.size
+    silero = "ready" if find(SILERO_FILE) else "missing"
     rows += [
+        ("silero", silero, "detects voices", SILERO_FILE.size, SILERO_FILE.repo, "MIT"),
         ("sface", sface, "knows faces", size, SFACE_FILE.repo, "MIT, Apache-2.0"),
         ("dlib", dlib, "or this does", 0, "the dlib extra", "BSL-1.0, CC0"),
     ]

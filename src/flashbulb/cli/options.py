@@ -31,6 +31,9 @@ mqtt_option = click.option("--mqtt", metavar="HOST:PORT", help="The broker of a 
 camera_option = click.option(
     "--camera", metavar="SOURCE", help="A camera's number, a stream, or a file to loop."
 )
+microphone_option = click.option(
+    "--microphone", metavar="NAME", help="Its name, or a part of that. `doctor` lists them."
+)
 preset_option = click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),

@@ -25,7 +25,9 @@ from flashbulb.privacy.space import Space
 from flashbulb.records import Event
 from flashbulb.sources.affect import read_affect
 from flashbulb.sources.choice import open_recording
-from flashbulb.sources.feeds import is_live, open_feed
+from flashbulb.sources.feeds import UNUSED_SOUND, is_live, is_webcam, open_feed
+from flashbulb.sources.microphone import Microphone
+from flashbulb.sources.sound import SoundFile, has_sound
 from flashbulb.store.lookup import anyone_enrolled
 
 
@@ -34,6 +36,8 @@ from flashbulb.store.lookup import anyone_enrolled
 @click.option("--person", metavar="ID", help="Who the recording shows. Without it, faces decide.")
 @click.option("--enrol-strangers", is_flag=True, help="Give each steady new face a generated id.")
 @click.option("--affect", metavar="FILE", type=Path, help="Appraisals, as JSON Lines or CSV.")
+@click.option("--listen", is_flag=True, help="Keep what is said: from its sound, or a microphone.")
+@options.microphone_option
 @click.option(
     "--policy",
     type=click.Choice(POLICIES, case_sensitive=False),
@@ -71,7 +75,9 @@ def watch(
 
     SOURCE is a video, a folder of pictures, a camera's number, or a stream's URL.
     """
-    live = is_live(source) or any(given[flag] for flag in ("realtime", "loop", "mqtt", "serve"))
+    live_flags = "realtime", "loop", "mqtt", "serve", "microphone"
+    live = is_live(source) or any(given[flag] for flag in live_flags)
+    listens = bool(given["listen"] or given["microphone"])
     if person is not None and given["enrol_strangers"]:
         raise click.UsageError("With --person there are no strangers. Leave out one of the two.")
     if not given["serve"] and (given["host"], given["port"]) != (None, None):
@@ -92,27 +98,42 @@ def watch(
                 note(f"{event.person} is here.")
 
         stopped = False
+        if not (listens or is_live(source)) and has_sound(source):
+            note(UNUSED_SOUND % source)
         if live:
-            feed = open_feed(source, config, loop=given["loop"], fps=fps)
+            listener = memory.listener(person=person) if listens else None
+            microphone = None
+            if listener and (given["microphone"] or is_webcam(source)):
+                microphone = Microphone(
+                    given["microphone"] or config.speech.microphone, listener.put
+                )
+            on_sound = listener.put if listener and not microphone else None
+            feed = open_feed(
+                source,
+                config,
+                loop=given["loop"],
+                fps=fps,
+                on_sound=on_sound,
+                warn_of_sound=not listens,
+            )
             server = None
             if given["serve"]:
                 from flashbulb.serve.http import Server
 
                 server = Server(memory)
-            _prepare(
-                memory, person, reads_faces, may_enrol=bool(config.mqtt.primary_host or server)
-            )
+            may_enrol = bool(config.mqtt.primary_host or server)
+            _prepare(memory, person, reads_faces, listens, may_enrol=may_enrol)
             began, tally = datetime.now(UTC), Tally(memory)
             rows = read_affect(affect, began, config.zone) if affect else []
             memory.subscribe(tally.hear)
             memory.subscribe(announce)
-            played, stopped = run_live(memory, feed, person, rows, server)
+            played, stopped = run_live(memory, feed, person, rows, server, listener, microphone)
             memory.close(wait=not stopped)
             summary, cut = tally.summary(began, played), played.cut
         else:
             first = options.time_argument(start, "--start", config.zone)
             summary, cut = watch_file(
-                memory, source, person, affect, announce, first, fps, reads_faces
+                memory, source, person, affect, announce, first, fps, reads_faces, listens
             )
     if as_json:
         say_json(summary)
@@ -148,7 +169,12 @@ def _open(given: dict[str, Any], *, has_affect: bool, live: bool) -> tuple[Selec
 
 
 def _prepare(
-    memory: SelectiveMemory, person: str | None, reads_faces: bool, *, may_enrol: bool = False
+    memory: SelectiveMemory,
+    person: str | None,
+    reads_faces: bool,
+    listens: bool,
+    *,
+    may_enrol: bool = False,
 ) -> None:
     config = memory.config
     if not config.selective_memory.enabled:
@@ -157,7 +183,7 @@ def _prepare(
         memory.why_not_stored(person) if person else memory.paused and "the store is paused"
     ):
         note(f"Nothing is being stored: {bar}.")
-    memory.prepare(faces=person is None or reads_faces)
+    memory.prepare(faces=person is None or reads_faces, speech=listens)
     enrolled = anyone_enrolled(memory.store)
     if person is None and not (may_enrol or config.faces.enrol_strangers or enrolled):
         note(
@@ -175,18 +201,20 @@ def watch_file(
     start: datetime | None = None,
     fps: float | None = None,
     reads_faces: bool = False,
+    listens: bool = False,
 ) -> tuple[dict[str, Any], InputError | None]:
     """Play a recording to its end, captions included. Gives a summary, and the cut if any."""
     config = memory.config
     recording = open_recording(source, max_side=config.limits.image_side, zone=config.zone, fps=fps)
     start = start or recording.start
     rows = read_affect(affect, start, config.zone) if affect else []
-    _prepare(memory, person, reads_faces)
+    sound = SoundFile(source) if listens else None
+    _prepare(memory, person, reads_faces, listens)
     tally = Tally(memory)
     subscriptions = [memory.subscribe(tally.hear), memory.subscribe(listener)]
     with progress_bar("Watching") as update:
         played = play(
-            memory, recording, start, rows, person, lambda at: update(at, recording.duration)
+            memory, recording, start, rows, person, lambda at: update(at, recording.duration), sound
         )
         if played.frames and not played.cut:
             update(1, 1)

@@ -27,12 +27,25 @@ class CaptionEndpoint(Section):
 
     @model_validator(mode="after")
     def _check_url(self) -> Self:
-        host = _host_of(self.url, "FLASHBULB_CAPTION_KEY")
-        if not self.allow_remote and not is_loopback(host):
-            raise ValueError(
-                f"Pictures would leave this machine for {host}: "
-                "to allow that, set caption_endpoint.allow_remote to true"
-            )
+        _check_remote(self.url, "caption", "Pictures", allowed=self.allow_remote)
+        return self
+
+
+class SpeechEndpoint(Section):
+    """An OpenAI-compatible server that transcribes. Its key goes in `FLASHBULB_SPEECH_KEY`."""
+
+    url: str = "http://localhost:8000/v1"
+    """The base URL."""
+    model: str = "whisper-1"
+    """A model of that server."""
+    timeout: Positive = 60.0
+    """The time limit for one utterance, in seconds."""
+    allow_remote: bool = False
+    """Allow sound to go to a server that is not on this machine, even if it is off the record."""
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        _check_remote(self.url, "speech", "Sound", allowed=self.allow_remote)
         return self
 
 
@@ -73,6 +86,15 @@ class Serve(Section):
     """0 takes any that is free."""
     allowed_hosts: list[str] = Field(default=[])
     """More names by which the server is reached, as behind a proxy."""
+
+
+def _check_remote(url: str, name: str, what: str, *, allowed: bool) -> None:
+    host = _host_of(url, f"FLASHBULB_{name.upper()}_KEY")
+    if not allowed and not is_loopback(host):
+        raise ValueError(
+            f"{what} would leave this machine for {host}: "
+            f"to allow that, set {name}_endpoint.allow_remote to true"
+        )
 
 
 def _host_of(address: str, key_variable: str) -> str:

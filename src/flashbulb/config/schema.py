@@ -9,7 +9,7 @@ import pydantic
 import tzlocal
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint, Serve
+from flashbulb.config.endpoints import CaptionEndpoint, ChatEndpoint, Serve, SpeechEndpoint
 from flashbulb.config.faults import explain, suggest
 from flashbulb.config.kinds import CHOICE, Fraction, Positive, Seconds, Section
 from flashbulb.config.presets import Layer, with_preset
@@ -191,6 +191,19 @@ class ModelChoice(Section):
     """The face model. `auto` is SFace if its files can be had, else dlib if it is installed."""
 
 
+class Speech(Section):
+    """How sound becomes turns."""
+
+    recogniser: Annotated[Literal["whisper", "endpoint"], CHOICE] = "whisper"
+    """Whisper base on this machine, or the server of `speech_endpoint`."""
+    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")] = "en"
+    """The language that is spoken, such as `fr`."""
+    microphone: str | None = None
+    """Its name, or a part of that. Unset, it is the system's default."""
+    pause: Annotated[float, Field(ge=0.3, le=5)] = 0.7
+    """Seconds of silence that end an utterance."""
+
+
 class Limits(Section):
     """Bounds on memory and disk."""
 
@@ -226,6 +239,8 @@ class Config(Section):
     emotion_sampler: EmotionSampler = EmotionSampler()
     models: ModelChoice = ModelChoice()
     caption_endpoint: CaptionEndpoint = CaptionEndpoint()
+    speech: Speech = Speech()
+    speech_endpoint: SpeechEndpoint = SpeechEndpoint()
     chat_endpoint: ChatEndpoint = ChatEndpoint()
     camera: Camera = Camera()
     mqtt: Mqtt = Mqtt()

@@ -10,6 +10,7 @@ from flashbulb.capture.consent import ConsentFilter
 from flashbulb.capture.cooldowns import Cooldowns
 from flashbulb.capture.discretion import Discretion
 from flashbulb.capture.events import Events
+from flashbulb.capture.hearing.ears import Ears
 from flashbulb.capture.intake import FrameIntake
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.pipeline import Pipeline
@@ -39,6 +40,7 @@ from flashbulb.privacy.retention import Retention
 from flashbulb.recall.search import Search
 from flashbulb.records import Receipt
 from flashbulb.selection.base import Policy
+from flashbulb.sources.sound import Resampler
 from flashbulb.store.base import Store
 from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover
@@ -61,6 +63,8 @@ class Components:
         self.config, self.store, self.models = config, store, models
         self.zone = config.zone
         self.closed = self._told = False
+        self.streams: dict[tuple[str | None, str], tuple[Ears, Resampler]] = {}
+        """Of the samples that `listen` is given, by person and source."""
         self.samples = samples = SampleFiles(config, store)
         self.scenes = scenes = SceneReader(store, self.zone)
         self.permissions = permissions = Permissions(config, store)
@@ -153,6 +157,9 @@ class Components:
             events,
             live=live,
         )
+
+    def ears(self, person: str | None, source: str) -> Ears:
+        return Ears(self.config, self.models, self.pipeline, person, source)
 
     def finish(self) -> None:
         """Settle what is pending, and let go of what is held."""

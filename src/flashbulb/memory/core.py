@@ -15,10 +15,19 @@ from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.errors import FlashbulbError, InputError, ModelError
 from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
+from flashbulb.memory.hearing import HearingCalls
 from flashbulb.memory.household import household_of
 from flashbulb.memory.people import PeopleCalls
 from flashbulb.memory.privacy import PrivacyCalls
-from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
+from flashbulb.models.base import (
+    Captioner,
+    Embedder,
+    EmotionModel,
+    FaceModel,
+    Recogniser,
+    SentenceEncoder,
+    VoiceDetector,
+)
 from flashbulb.models.choice import Models, prepare
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.recall.brief import brief
@@ -47,7 +56,7 @@ from flashbulb.times import before, to_utc
 log = logging.getLogger(__name__)
 
 
-class SelectiveMemory(PeopleCalls, PrivacyCalls):
+class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
     """Decides which moments to keep for each person, keeps them, and recalls them.
 
     It is safe to call from several threads. Models load on first use. In every method a time is
@@ -66,6 +75,8 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         sentence_encoder: `minilm`, `multilingual`, or a `SentenceEncoder` of your own.
         faces: `auto`, `sface`, `dlib`, `none`, or a `FaceModel` of your own.
         emotions: An `EmotionModel` of your own, in place of the built-in one.
+        recogniser: A `Recogniser` of your own, which turns speech into words.
+        voice_detector: A `VoiceDetector` of your own, which tells speech from other sound.
         live: For a running camera. Vectors are made in the background, so that storing holds up
             no frame, and the first meeting of a named person waits for a face.
     """
@@ -83,6 +94,8 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         sentence_encoder: str | SentenceEncoder | None = None,
         faces: str | FaceModel | None = None,
         emotions: EmotionModel | None = None,
+        recogniser: Recogniser | None = None,
+        voice_detector: VoiceDetector | None = None,
         live: bool = False,
     ) -> None:
         captioner = captioner if captions else "none"
@@ -98,7 +111,16 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         config = load_config(config, names)
         if config.threads:
             cores.limit(config.threads)
-        models = Models(config, embedder, captioner, sentence_encoder, faces, emotions)
+        models = Models(
+            config,
+            embedder,
+            captioner,
+            sentence_encoder,
+            faces,
+            emotions,
+            recogniser,
+            voice_detector,
+        )
         config = with_model_defaults(config, models.defaults())
         self._rules = config.selective_memory
         if policy is None or isinstance(policy, str):
@@ -352,18 +374,21 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """
         return self._parts.events.subscribe(callback)
 
-    def prepare(self, *, faces: bool = False, pictures: bool = True) -> None:
+    def prepare(self, *, faces: bool = False, pictures: bool = True, speech: bool = False) -> None:
         """Fetch and check the models now, so that a missing one fails here and not mid-run.
 
-        A program that has only words passes `pictures=False`.
+        A program that has only words passes `pictures=False`, and one that listens `speech=True`.
         """
         if faces or (pictures and self.config.privacy.masks):
             prepare(self._parts.models.faces)
         if self._rules.enabled and pictures:
             self._parts.models.prepare()
             self._warm = True
-        if self._rules.enabled and (self._rules.policy == "adaptive" or not pictures):
+        if self._rules.enabled and (self._rules.policy == "adaptive" or speech or not pictures):
             self._parts.signals.prepare()
+        if self._rules.enabled and speech:
+            prepare(self._parts.models.voice_detector)
+            prepare(self._parts.models.recogniser)
 
     def start(self) -> None:
         """Begin the background work now: missing captions, and retention. Any write does so too."""
@@ -383,6 +408,7 @@ class SelectiveMemory(PeopleCalls, PrivacyCalls):
         """
         if self._parts.events.inside_callback:
             raise FlashbulbError("A subscriber cannot wait for captions. Use close(wait=False).")
+        self._end_streams(list(self._parts.streams))
         self._parts.finish()
         self._parts.deliver()
         self._parts.backlog.finish(progress)

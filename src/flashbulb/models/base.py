@@ -4,14 +4,14 @@ A back end may also have a `prepare()` method. Long-running commands call it bef
 so that a missing model stops them at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from flashbulb.errors import ModelError
-from flashbulb.records import Detection, Pixels, Vector
+from flashbulb.records import Detection, Pixels, Samples, Vector
 
 
 class Embedder(Protocol):
@@ -74,6 +74,19 @@ class EmotionModel(Protocol):
 
         `crop` is square and upright, and the face fills the middle two thirds of it.
         """
+
+
+class VoiceDetector(Protocol):
+    def stream(self) -> Callable[[Samples], ArrayLike]:
+        """A function for one stream of sound, which it is given in multiples of 512 samples.
+
+        For each 512 it gives the chance that someone speaks.
+        """
+
+
+class Recogniser(Protocol):
+    def transcribe(self, samples: Samples) -> str:
+        """The words of one utterance, of at most 25 s. Empty if there are none."""
 
 
 def unit(values: ArrayLike) -> Vector:

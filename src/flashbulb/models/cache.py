@@ -1,7 +1,6 @@
 """The cache of built graphs, and making a built-in model ready to load."""
 
 import logging
-import os
 import shutil
 import subprocess
 import sys
@@ -11,18 +10,16 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from flashbulb.errors import ModelUnavailableError
 from flashbulb.models.catalogue import BuiltIn, Graph, HubFile
-from flashbulb.models.downloads import fetch, find
+from flashbulb.models.downloads import cache_folder, fetch, find
 
 log = logging.getLogger(__name__)
 
 
 def graphs_folder() -> Path:
-    chosen = os.environ.get("FLASHBULB_CACHE")
-    return (Path(chosen).expanduser() if chosen else user_cache_path("flashbulb")) / "graphs"
+    return cache_folder() / "graphs"
 
 
 def state(model: BuiltIn) -> Literal["ready", "downloaded", "missing"]:

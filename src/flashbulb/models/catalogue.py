@@ -12,6 +12,8 @@ class HubFile:
     name: str
     size: int
     sha256: str
+    url: str | None = None
+    """For a file that its makers do not publish on the hub."""
 
 
 @dataclass(frozen=True)
@@ -184,6 +186,37 @@ MULTILINGUAL = BuiltIn(
     (Graph("multilingual", 1, _MULTILINGUAL_WEIGHTS),),
 )
 
+_WHISPER = "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"
+_WHISPER_WEIGHTS = HubFile(
+    *_WHISPER,
+    "model.safetensors",
+    290_403_936,
+    "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+)
+WHISPER = BuiltIn(
+    "whisper",
+    "writes speech",
+    "Apache-2.0",
+    HubFile(
+        *_WHISPER,
+        "tokenizer.json",
+        2_480_466,
+        "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+    ),
+    (Graph("whisper-encoder", 1, _WHISPER_WEIGHTS), Graph("whisper-decoder", 1, _WHISPER_WEIGHTS)),
+)
+
+# Its makers publish it in a wheel, which is read and never installed: it would bring PyTorch.
+SILERO_FILE = HubFile(
+    "snakers4/silero-vad",
+    "6.3",
+    "silero_vad-6.3-py3-none-any.whl",
+    7_169_709,
+    "4ac390372ab796e13051684f3f61bb87e2ee49ed947626285f4d55a19e6a3b90",
+    "https://files.pythonhosted.org/packages/45/e4/"
+    "5b8e7edbd7dd64c56a5f2b6794cef3479a9cf6953cd369386a94e5a45f21/silero_vad-6.3-py3-none-any.whl",
+)
+
 # OpenCV's files are pinned by their hashes alone.
 YUNET_FILE = HubFile(
     "opencv/face_detection_yunet",
@@ -202,7 +235,8 @@ SFACE_FILE = HubFile(
 FACE_GRAPHS_VERSION = 1
 
 BUILT_IN = {
-    model.name: model for model in (SIGLIP, OWLVIT, MINILM, RERANKER, READER, SMOLVLM, MULTILINGUAL)
+    model.name: model
+    for model in (SIGLIP, OWLVIT, MINILM, RERANKER, READER, SMOLVLM, WHISPER, MULTILINGUAL)
 }
 
 

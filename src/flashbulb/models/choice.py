@@ -8,7 +8,15 @@ from typing import Any, Literal
 
 from flashbulb.config import Config
 from flashbulb.errors import ModelUnavailableError
-from flashbulb.models.base import Captioner, Embedder, EmotionModel, FaceModel, SentenceEncoder
+from flashbulb.models.base import (
+    Captioner,
+    Embedder,
+    EmotionModel,
+    FaceModel,
+    Recogniser,
+    SentenceEncoder,
+    VoiceDetector,
+)
 from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.expressions import Expressions
 from flashbulb.models.face_choice import load_face_model
@@ -17,7 +25,10 @@ from flashbulb.models.openface import OpenFace
 from flashbulb.models.owlvit import Detector
 from flashbulb.models.pytorch import Moondream, TorchEmbedder
 from flashbulb.models.siglip import SiglipEmbedder
+from flashbulb.models.silero import Silero
 from flashbulb.models.smolvlm import SmolVlmCaptioner
+from flashbulb.models.speech_endpoint import EndpointRecogniser
+from flashbulb.models.whisper import Whisper
 from flashbulb.seams import checked
 
 log = logging.getLogger(__name__)
@@ -34,7 +45,11 @@ class Models:
         sentence_encoder: str | SentenceEncoder | None = None,
         faces: str | FaceModel | None = None,
         emotions: EmotionModel | None = None,
+        recogniser: Recogniser | None = None,
+        voice_detector: VoiceDetector | None = None,
     ) -> None:
+        self.recogniser = checked(recogniser or _recogniser(config), "recogniser", "transcribe")
+        self.voice_detector = checked(voice_detector or Silero(), "voice detector", "stream")
         self._faces_name = config.models.faces
         self._faces: FaceModel | ModelUnavailableError | None = None
         self._faces_lock = threading.Lock()
@@ -127,6 +142,12 @@ class Models:
 def prepare(backend: object) -> None:
     if hasattr(backend, "prepare"):
         backend.prepare()
+
+
+def _recogniser(config: Config) -> Recogniser:
+    if config.speech.recogniser == "endpoint":
+        return EndpointRecogniser(config.speech_endpoint, config.speech.language)
+    return Whisper(config.speech.language)
 
 
 def _captioner(config: Config) -> Captioner | None:

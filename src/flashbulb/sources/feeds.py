@@ -1,13 +1,16 @@
 """Where live frames come from: a webcam, a network stream, or a file played as a camera."""
 
+import logging
+import math
 import re
 import ssl
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import certifi
 
@@ -15,22 +18,27 @@ from flashbulb.config import Config
 from flashbulb.config.robot import Camera
 from flashbulb.errors import ConfigError, InputError
 from flashbulb.pictures import read_picture
-from flashbulb.records import Pixels
+from flashbulb.records import RATE, Pixels, Samples
+from flashbulb.sources import sound
 from flashbulb.sources.base import Recording
 from flashbulb.sources.choice import open_recording
+from flashbulb.sources.drain import STALL
 from flashbulb.sources.video import BOUNDED, bound, decode, upright
 from flashbulb.text import first_line
 
+log = logging.getLogger(__name__)
+
 Grab = Callable[[], Pixels]
 """A frame that is converted only if it is used."""
+OnSound = Callable[[Samples, datetime], object]
 
-STALL = 3.0
-"""Seconds without a frame, after which a source counts as lost."""
+UNUSED_SOUND = "%s has sound, which is not used. To keep what is said, add --listen."
 
 _SCHEMES = ("rtsp", "rtsps", "rtmp", "http", "https", "tcp", "udp", "srt")
 # Not `file`, or a playlist from the network could name one.
 _PROTOCOLS = ",".join((*_SCHEMES, "tls", "rtp", "crypto"))
 _NO_PLAYLISTS = "mpjpeg,mjpeg,jpeg_pipe,mpegts,flv,live_flv,mov,matroska,asf,avi,ogg,h264,hevc"
+_DRIFT = 1e-4  # seconds for each frame of sound, by which a stream may fall behind
 _SETTLING = 5  # frames that a webcam takes to find its exposure
 
 
@@ -49,13 +57,27 @@ def is_live(source: str) -> bool:
     return bool(re.match(r"\w{2,}://", source))
 
 
-def open_feed(source: str, config: Config, *, loop: bool = False, fps: float | None = None) -> Feed:
+def is_webcam(source: str) -> bool:
+    return is_live(source) and "://" not in source
+
+
+def open_feed(
+    source: str,
+    config: Config,
+    *,
+    loop: bool = False,
+    fps: float | None = None,
+    on_sound: OnSound | None = None,
+    warn_of_sound: bool = False,
+) -> Feed:
+    """`on_sound` is given the sound of a file or a stream, as it comes."""
     max_side = config.limits.image_side
     if not is_live(source):
         recording = open_recording(source, max_side=max_side, zone=UTC, fps=fps)
-        return Feed(source, partial(_paced, recording, loop), finite=not loop)
-    scheme, is_url, rest = source.partition("://")
-    if not is_url:
+        track = (sound.SoundFile(source), on_sound) if on_sound else None
+        return Feed(source, partial(_paced, recording, loop, track), finite=not loop)
+    scheme, _, rest = source.partition("://")
+    if is_webcam(source):
         return Feed(f"Camera {source}", partial(_webcam, source, max_side))
     if scheme.casefold() not in _SCHEMES:
         raise InputError(f"There is no source for {scheme}://. Use one of {', '.join(_SCHEMES)}.")
@@ -64,7 +86,37 @@ def open_feed(source: str, config: Config, *, loop: bool = False, fps: float | N
     in_path = "@" in rest and bool(re.search(r"[/?#]", rest.partition("@")[0]))
     name = f"The stream at {scheme}://{'...' if in_path else host}"
     url = f"{scheme.casefold()}://{rest}"
-    return Feed(name, partial(_stream, url, name, max_side, _trust(url, config.camera)))
+    own = _StreamSound(name, on_sound, warned=not (on_sound or warn_of_sound))
+    return Feed(name, partial(_stream, url, name, max_side, _trust(url, config.camera), own))
+
+
+@dataclass
+class _StreamSound:
+    name: str
+    on_sound: OnSound | None
+    warned: bool
+
+    def of(self, container: Any) -> list[Any]:
+        """The streams to read beside the video."""
+        stream, self._resampler = container.streams.best("audio"), sound.Resampler()
+        self._lead = math.inf
+        if not self.warned and bool(stream) != bool(self.on_sound):
+            lacking = "%s has no sound. To listen to a microphone, name it with --microphone."
+            log.warning(UNUSED_SOUND if stream else lacking, self.name)
+            self.warned = True
+        return [stream] if stream and self.on_sound else []
+
+    def take(self, packet: Any) -> None:
+        for frame in sound.decode(packet):
+            samples = self._resampler.of_frame(frame)
+            at = time.time() - len(samples) / RATE
+            if frame.time is not None:
+                # Packets come in bursts. The least late one tells how the two clocks stand.
+                lead = at - frame.time
+                self._lead = lead if lead - self._lead > STALL else min(lead, self._lead + _DRIFT)
+                at = frame.time + self._lead
+            if self.on_sound:
+                self.on_sound(samples, datetime.fromtimestamp(at, UTC))
 
 
 def _trust(url: str, camera: Camera) -> dict[str, str]:
@@ -105,7 +157,9 @@ def _webcam(source: str, max_side: int) -> Iterator[Grab]:
     )
 
 
-def _stream(url: str, name: str, max_side: int, trust: dict[str, str]) -> Iterator[Grab]:
+def _stream(
+    url: str, name: str, max_side: int, trust: dict[str, str], track: _StreamSound
+) -> Iterator[Grab]:
     import av
 
     options = trust | {
@@ -120,7 +174,10 @@ def _stream(url: str, name: str, max_side: int, trust: dict[str, str]) -> Iterat
             if not isinstance(stream, av.VideoStream):
                 raise InputError(f"{name} holds no video. Check its address.")
             bound(stream, name)
-            for packet in container.demux(stream):
+            for packet in container.demux(stream, *track.of(container)):
+                if packet.stream is not stream:
+                    track.take(packet)
+                    continue
                 try:
                     frames = decode(stream, packet)
                 except av.InvalidDataError:  # a lost packet spoils a frame, and not the stream
@@ -141,14 +198,19 @@ def _stream(url: str, name: str, max_side: int, trust: dict[str, str]) -> Iterat
     raise InputError(f"{name} gives no picture ({cause}). {fix}")
 
 
-def _paced(recording: Recording, loop: bool) -> Iterator[Grab]:
+def _paced(
+    recording: Recording, loop: bool, track: tuple[sound.SoundFile, OnSound] | None
+) -> Iterator[Grab]:
     while True:
-        began = time.monotonic()
+        began, start = time.monotonic(), datetime.now(UTC)
         offset = step = 0.0
-        for at, image in recording.frames():
+        for at, item in sound.interleaved(recording.frames(), track and track[0]):
             time.sleep(max(0.0, began + at - time.monotonic()))
-            yield image.view
-            offset, step = at, at - offset
+            if not isinstance(item, sound.Piece):
+                yield item.view
+                offset, step = at, at - offset
+            elif track:
+                track[1](item.samples, start + timedelta(seconds=item.offset))
         if not loop:
             return
         time.sleep(step or 0.2)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class VideoFile:
         self._path = path
         self._max_side = max_side
         with self._open() as (container, stream):
-            self.start = _creation_time(container.metadata) or datetime.fromtimestamp(
+            self.start = creation_time(container.metadata) or datetime.fromtimestamp(
                 path.stat().st_mtime, UTC
             )
             self.duration = _declared_length(container, stream)
@@ -113,13 +113,9 @@ class VideoFile:
             file = self._path.open("rb")
         except OSError as error:
             raise unreadable(self._path, error) from error
-        # Before PyAV 19, which has no such argument, a tag that is not UTF-8 was an error.
-        old = int(av.__version__.partition(".")[0]) < 19
-        lenient: dict[str, Any] = {"metadata_errors": "replace"} if old else {}
         with file:
             try:
-                options = {"protocol_whitelist": "file"}  # a playlist must not reach the network
-                container = av.open(file, "r", options=options | BOUNDED, **lenient)
+                container = open_container(file, protocols="file")
             except (av.FFmpegError, OSError, ValueError) as error:
                 raise InputError(
                     f"{self._path} is not a video, or is truncated before its index. "
@@ -131,6 +127,18 @@ class VideoFile:
                     raise InputError(f"{self._path} holds no video. Name a video file.")
                 bound(stream, str(self._path))
                 yield container, stream
+
+
+def open_container(file: BinaryIO, *, protocols: str) -> "InputContainer":
+    """A playlist may name other files, and reaches only those `protocols`."""
+    import av
+
+    # Before PyAV 19, which has no such argument, a tag that is not UTF-8 was an error.
+    old = int(av.__version__.partition(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if old else {}
+    options = {"protocol_whitelist": protocols} | BOUNDED
+    container: InputContainer = av.open(file, "r", options=options, **lenient)
+    return container
 
 
 def bound(stream: "VideoStream", name: str) -> None:
@@ -165,7 +173,7 @@ def upright(frame: "VideoFrame", pixel_shape: Fraction | None, max_side: int) ->
     return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
 
 
-def _creation_time(tags: dict[str, str]) -> datetime | None:
+def creation_time(tags: dict[str, str]) -> datetime | None:
     for key in ("com.apple.quicktime.creationdate", "creation_time"):
         with suppress(KeyError, InputError):
             at = parse_time(tags[key], UTC)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from flashbulb.models.graphs import bert, owlvit, siglip, smolvlm
+from flashbulb.models.graphs import bert, owlvit, siglip, smolvlm, whisper
 from flashbulb.models.graphs.writer import GraphWriter
 
 BUILDERS = {
@@ -16,6 +16,8 @@ BUILDERS = {
     "owlvit-image": owlvit.image_tower,
     "owlvit-text": owlvit.text_tower,
     "multilingual": bert.multilingual,
+    "whisper-encoder": whisper.encoder,
+    "whisper-decoder": whisper.decoder,
 }
 
 if __name__ == "__main__":

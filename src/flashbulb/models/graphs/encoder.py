@@ -34,7 +34,8 @@ def mlp(graph: GraphWriter, x: str, name: str, tower: Tower = PLAIN) -> str:
     return dense(hidden, *graph.layer(f"{name}.fc2"))
 
 
-def _self_attention(graph: GraphWriter, x: str, name: str, tower: Tower) -> str:
+def self_attention(graph: GraphWriter, x: str, name: str, tower: Tower, lean: str = "") -> str:
+    """`lean` is added to the scores of the keys."""
     query, key, value, out = (graph.layer(f"{name}.{part}_proj") for part in ("q", "k", "v", "out"))
     if tower.int8:
         # A block is one head wide, so mixing the values mixes the attention's result for free.
@@ -44,6 +45,7 @@ def _self_attention(graph: GraphWriter, x: str, name: str, tower: Tower) -> str:
     attended = graph.op(
         "MultiHeadAttention",
         *graph.ops("Split", [packed], 3, axis=2),
+        *(("", "", lean) if lean else ()),
         num_heads=tower.heads,
         unidirectional=int(tower.causal),
         domain=FUSED,
@@ -57,7 +59,7 @@ def encode(graph: GraphWriter, x: str, prefix: str, tower: Tower = PLAIN) -> str
     for index in range(_LAYERS):
         name = f"{prefix}.encoder.layers.{index}"
         normed = layer_norm(graph, x, f"{name}.layer_norm1", tower)
-        x = graph.op("Add", x, _self_attention(graph, normed, f"{name}.self_attn", tower))
+        x = graph.op("Add", x, self_attention(graph, normed, f"{name}.self_attn", tower))
         normed = layer_norm(graph, x, f"{name}.layer_norm2", tower)
         x = graph.op("Add", x, mlp(graph, normed, f"{name}.mlp", tower))
     return x

@@ -83,7 +83,9 @@ class GraphWriter:
         return name
 
     def layer(self, name: str) -> tuple[Weights, Weights]:
-        return self.weights(f"{name}.weight"), self.weights(f"{name}.bias")
+        weight, names = self.weights(f"{name}.weight"), self._checkpoint.keys()
+        has_bias = f"{name}.bias" in names
+        return weight, self.weights(f"{name}.bias") if has_bias else np.zeros(len(weight), "f4")
 
     def parameter(self, name: str) -> str:
         return self.constant(self.weights(name))

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -33,6 +34,9 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+# A body is in memory already. Left alone, Starlette would copy a large upload to a file on disk.
+MultiPartParser.spool_max_size = HTTP_UPLOAD_BYTES
 
 
 class Guard:
@@ -80,7 +84,9 @@ class Guard:
 
     async def _body(self, request: HTTPConnection, receive: Receive, taken: Counter[str]) -> bytes:
         upload = request.headers.get("content-type", "").casefold().startswith("multipart/")
-        upload = upload and request.scope["path"].endswith(("/frames", "/scenes", "/faces"))
+        upload = upload and request.scope["path"].endswith(
+            ("/frames", "/scenes", "/faces", "/sounds")
+        )
         most = HTTP_UPLOAD_BYTES if upload else HTTP_JSON_BYTES
         too_large = Refusal(413, f"The body is over {most / MB:g} MB. Send a smaller one.", "body")
         if int(request.headers.get("content-length", 0)) > most:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.responses import StreamingResponse
 
 from flashbulb import records
+from flashbulb.limits import HTTP_SOUND_SECONDS
 from flashbulb.pictures import encode_jpeg
 from flashbulb.records import DEFAULT_SOURCE, Frame
 from flashbulb.resizing import shrink
@@ -24,9 +25,14 @@ from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.scenes import Jpeg
 from flashbulb.serve.http.site import Here, Site
 from flashbulb.serve.shapes import Decision
+from flashbulb.sources.sound import SoundFile
 from flashbulb.times import parse_end, to_utc
 
 router = APIRouter(prefix="/api", tags=["Frames and affect"])
+
+
+class Heard(Decision):
+    heard: str | None
 
 
 class _Events(StreamingResponse):
@@ -68,6 +74,27 @@ def hear(site: Here, body: Utterance) -> Decision:
     with blaming("person"):
         heard = site.memory.hear(body.utterance, person=body.person, at=at, source=body.source)
     return Decision.of(heard)
+
+
+@router.post("/sounds")
+def listen(
+    site: Here,
+    audio: Annotated[UploadFile, File(description="A sound file in any common format.")],
+    person: Annotated[PersonId | None, Form(description="Without it, the camera tells.")] = None,
+    at: Annotated[Time | None, Form(description="When it began. Unset, it just ended.")] = None,
+    source: Annotated[Name, Form()] = DEFAULT_SOURCE,
+) -> list[Heard]:
+    """A decision for each utterance in it."""
+    when, content = moment(site, at, "at"), audio.file.read()
+    with site.heavy:
+        with blaming("audio"):
+            seconds = SoundFile(content).length(HTTP_SOUND_SECONDS)
+        if seconds > HTTP_SOUND_SECONDS:
+            fix = "Send it in parts, or use `flashbulb listen`."
+            raise Refusal(413, f"The sound is over {HTTP_SOUND_SECONDS} s long. {fix}", "audio")
+        with blaming("person"):
+            decisions = site.memory.listen(content, person=person, at=when, source=source)
+    return [Heard.of(decision) for decision in decisions]
 
 
 @router.post("/replies")
