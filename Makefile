@@ -9,7 +9,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test eval lint clean
+.PHONY: demo test eval bench lint clean
 .PRECIOUS: .venv-%/ready
 
 demo: .venv-demo/faces
@@ -25,7 +25,7 @@ demo: .venv-demo/faces
 test: .venv-test/ready
 	.venv-test/$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-eval: .venv-test/ready .venv-peers/ready
+eval: .venv-test/ready .venv-peers/ready .venv-voice/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }
 	.venv-test/$(BIN)/python benchmarks/selection_quality.py "$(FLASHBULB_DATA)" $(filter --check,$(ARGS))
 	.venv-test/$(BIN)/python benchmarks/turn_quality.py
@@ -35,10 +35,17 @@ eval: .venv-test/ready .venv-peers/ready
 	.venv-test/$(BIN)/python benchmarks/talk_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/thing_quality.py "$(FLASHBULB_DATA)"
 	$(if $(filter --check,$(ARGS)),,.venv-peers/$(BIN)/python benchmarks/peers.py "$(FLASHBULB_DATA)")
+	.venv-voice/$(BIN)/python benchmarks/speech_quality.py "$(FLASHBULB_DATA)"
+	.venv-voice/$(BIN)/python benchmarks/spoken_companion.py "$(FLASHBULB_DATA)" --check
 	.venv-test/$(BIN)/python benchmarks/face_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/tracking_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/change_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/expression_quality.py "$(FLASHBULB_DATA)"
+
+bench: .venv-bench/ready
+	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make bench DATA=FOLDER"; exit 2; }
+	.venv-bench/$(BIN)/python benchmarks/speech_speed.py "$(FLASHBULB_DATA)"
+	.venv-bench/$(BIN)/python benchmarks/speed.py "$(FLASHBULB_DATA)"
 
 lint: .venv-lint/ready
 	.venv-lint/$(BIN)/ruff check

@@ -11,6 +11,7 @@ import logging
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,9 @@ def live(memory: SelectiveMemory, history: dict[str, Any], data: Path) -> dict[s
     return {scene.id: by_time[scene.at] for scene in memory.scenes(person) if scene.utterance}
 
 
-def score(history: dict[str, Any], data: Path, tally: Tally) -> None:
+def score(
+    history: dict[str, Any], data: Path, tally: Tally, live: Callable[..., Any] = live
+) -> None:
     person, config = history["person"], Config(preset="companion", timezone="UTC")
     with (
         tempfile.TemporaryDirectory() as store,

@@ -12,12 +12,14 @@ from flashbulb.sources.affect import read_affect
 from helpers import ROOT, START, picture
 from manual import PAGES, examples
 from servers import ScriptedChat, http_server
+from voices import talk, write_sound
 
 
 @pytest.fixture
 def save(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(picture()).save("frame.jpg")
+    write_sound(tmp_path / "turn.wav", talk("I am allergic to peanuts."))
 
     def save_example(text):
         (tmp_path / "example").write_text(text, "utf-8")

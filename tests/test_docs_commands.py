@@ -16,14 +16,15 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 
 from faces import room
-from flashbulb.cli import demo, live, serve, worker
+from flashbulb.cli import demo, listen, live, serve, worker
 from flashbulb.cli.output import Stopped
 from flashbulb.serve.http.token import token_file
-from flashbulb.sources import feeds
+from flashbulb.sources import feeds, microphone
 from helpers import ROOT, absent, at, write_video
 from manual import examples, fences
 from robot import Broker
 from servers import ScriptedChat, http_server
+from voices import talk, write_sound
 
 SETS_UP_A_SERVER = re.compile(r"sudo |micromamba |pg/bin/")
 FACES = {"ada": "ada", "ada1": "ada", "ada2": "ada", "frame": "ada", "p01": "bo", "unknown": "cy"}
@@ -51,6 +52,9 @@ def folder(tmp_path, monkeypatch, memory):
         Image.fromarray(room(face)).save(f"{name}.jpg")
     for name, face in ("visit", "ada"), ("session", "bo"):
         write_video(tmp_path / f"{name}.mp4", [(n / 10, room(face)) for n in range(30)])
+    sound = talk("I am allergic to peanuts.", 1)
+    write_sound(tmp_path / "turn.wav", sound)
+    write_sound(tmp_path / "talk.mp4", sound, "aac", pictures=[room("ada")] * 25)
     (tmp_path / "feelings.csv").write_text(fences(ROOT / "docs/inputs.md", "csv")[0])
     (tmp_path / "study.yaml").write_text(fences(ROOT / "docs/studies.md", "yaml")[0])
     (tmp_path / "config.yaml").write_text("perception:\nmodels:\n  embedder: siglip\n")
@@ -111,9 +115,11 @@ def curl(words):
 
 @pytest.mark.parametrize("text", examples("sh"))
 def test_commands(text, run, ours, request, monkeypatch):
-    for module in (live, serve, worker):
+    for module in (listen, live, serve, worker):
         monkeypatch.setattr(module, "stop_on_signal", stop_soon)
     monkeypatch.setattr(feeds, "_webcam", webcam)
+    monkeypatch.setattr(microphone, "_library", lambda: None)
+    monkeypatch.setattr(microphone.Microphone, "_connect", lambda _: iter(()))
     monkeypatch.setattr(demo, "_tell", lambda *_: None)  # it needs real faces, and has its own test
     for line in text.splitlines():
         words = [] if SETS_UP_A_SERVER.match(line) else ours(line.removeprefix("export "))

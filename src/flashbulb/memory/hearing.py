@@ -59,9 +59,8 @@ class HearingCalls:
     def listener(self, *, person: str | None = None, source: str = DEFAULT_SOURCE) -> Listener:
         """`listen` in the background, for a `with` block. Its `put` never waits for a model."""
         self._parts.start_writing()
-        return Listener(
-            self._parts.ears(None if person is None else person_id(person), str(source))
-        )
+        person = None if person is None else person_id(person)
+        return Listener(self._parts.ears(person, str(source)), self._parts.zone)
 
     def _stream(self, person: str | None, source: str) -> tuple[Ears, Resampler]:
         streams = self._parts.streams

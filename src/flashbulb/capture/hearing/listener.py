@@ -5,14 +5,18 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from typing import Self
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from flashbulb.capture.health import LOG_EVERY
 from flashbulb.capture.hearing.ears import Ears, Utterance
 from flashbulb.errors import FlashbulbError
 from flashbulb.records import RATE, Samples
+from flashbulb.sources.sound import Resampler
 from flashbulb.text import counted
+from flashbulb.times import to_utc
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +28,12 @@ _SILENCE = 2.0  # seconds without any sound, after which an utterance has ended
 class Listener:
     """Its decisions go to the memory's subscribers. Leaving it waits for what has been said."""
 
-    def __init__(self, ears: Ears) -> None:
-        self._ears = ears
+    def __init__(self, ears: Ears, zone: tzinfo) -> None:
+        self._ears, self._zone, self._resampler = ears, zone, Resampler()
         self._sound: queue.SimpleQueue[tuple[Samples, datetime] | None] = queue.SimpleQueue()
         self._speech: queue.SimpleQueue[Utterance | datetime | None] = queue.SimpleQueue()
         self._waiting = {"sound": 0.0, "speech": 0.0}
-        self._lock, self._abandoned = threading.Lock(), threading.Event()
+        self._lock = threading.Lock()
         self._lost: datetime | None = None
         self._fault: tuple[float, str] | None = None
         self._threads = [
@@ -49,16 +53,15 @@ class Listener:
         for thread in self._threads:
             thread.join()
 
-    def abandon(self) -> None:
-        """Leave the speech that still waits untranscribed."""
-        self._abandoned.set()
-
-    def put(self, samples: Samples, at: datetime) -> None:
-        """It returns at once. `at` is the time of the first sample."""
+    def put(self, samples: NDArray[Any], at: datetime | None = None, *, rate: int = RATE) -> None:
+        """It takes samples as `listen` does, and returns at once."""
+        samples = self._resampler.of_array(samples, rate)
+        length = timedelta(seconds=len(samples) / RATE)
+        at = datetime.now(UTC) - length if at is None else to_utc(at, self._zone)
         if self._add("sound", len(samples) / RATE, _MOST_SOUND):
             self._sound.put((samples, at))
         else:
-            self._lost = at + timedelta(seconds=len(samples) / RATE)
+            self._lost = at + length
             self._fail("Voice detection has fallen behind, and sound is being dropped.")
 
     @property
@@ -96,7 +99,7 @@ class Listener:
             self._speech.put(utterance)
 
     def _transcribe(self) -> None:
-        while (item := self._speech.get()) and not self._abandoned.is_set():
+        while item := self._speech.get():
             if isinstance(item, datetime):
                 self._ears.lose(item)
             else:
