@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from flashbulb.limits import QUESTION_READ
-from flashbulb.recall import agenda, ranking, rereading, visits
+from flashbulb.recall import agenda, ranking, rereading, things, visits
 from flashbulb.recall.brief_text import Entry, Section, background, written
 from flashbulb.recall.changes import Changes
 from flashbulb.recall.filters import Filters, telling_of
@@ -25,7 +25,8 @@ from flashbulb.records import CONVERSATION_GAP, Brief
 from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
-_PERHAPS = 0.1  # the confidence from which a scene is offered, marked as a guess
+# The confidence from which a scene is offered as a guess: with no clear answer, and beside one.
+_PERHAPS, _PERHAPS_TOO, _CLEAR = 0.05, 0.1, 0.6
 _MOST_HITS, _MOST_DIGESTED, _FEW = 5, 30, 3
 _FACTS_READ, _BEARS_FROM = 10, 0.7
 _SOON, _FOLLOWED_UP = timedelta(days=7), timedelta(days=14)
@@ -62,12 +63,12 @@ class _Turn:
 
     @property
     def asks(self) -> bool:
-        """Whether it is a question about their own life, or about someone by name."""
+        """Whether it is a question about their own life, or about what they have spoken of."""
         if self.question.is_empty or not self.question.topic:
             return not self.question.is_empty
         asked = last_question(self.said[:QUESTION_READ]) or ""
         named = stems(" ".join(word for word in asked.split()[1:] if word[0].isupper()))
-        known = any(map(self.index.has_heard, named))
+        known = any(map(self.index.has_heard, named + stems(" ".join(things.named(asked)[:1]))))
         return known or not _OF_THEMSELVES.isdisjoint(words(asked))
 
     def answers(self) -> list[Entry]:
@@ -79,6 +80,10 @@ class _Turn:
         filters = Filters(leave_out=frozenset(np.flatnonzero(self._is_this_turn()).tolist()))
         limit, least = _MOST_DIGESTED if digest else _MOST_HITS, _PERHAPS if self.asks else BAR
         hits = search.hits(index, self.said, question, self.now, filters, limit, least)
+        if not digest:
+            least = _PERHAPS_TOO if any(hit.confidence >= _CLEAR for hit in hits) else least
+            guesses = [hit for hit in hits if least <= hit.confidence < BAR][:_FEW]
+            hits = [hit for hit in hits if hit.confidence >= BAR or hit in guesses]
         section: Section = "coming" if question.ahead else "digest"
         return [Entry("recalled", one.scene, hit=one) for one in seen] + [
             self._entry(section if digest else "recalled" if h.confidence >= BAR else "perhaps", h)
