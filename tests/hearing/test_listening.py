@@ -114,6 +114,8 @@ def test_files_with_no_time_keep_their_order(memory, tmp_path):
     "parts",
     [
         ("Don't remember this.", 4, NEWS),
+        (f"I'm off the record, {NEWS}",),
+        (f"Of the record, {NEWS}",),
         ("Don't remember this.", 1, "My husband Walter", 3, "lost his job."),
         ("Off the record, my husband Walter.", 1, "He lost his job."),
         ("I don't want you to", 2, "remember this, Walter lost his job."),

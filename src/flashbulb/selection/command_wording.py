@@ -25,6 +25,8 @@ REFUSES = re.compile(
     r"|\b(?:keep|leave) (?:this|that|it) out of your (?:memory|notes|records)\b"
     r"|\b(?:don'?t|do not) want (?:this|that|it) (?:saved|stored|recorded|remembered)\b"
     r"|(?:^|\b(?:this is|that's|that is) )off the record\b"
+    # As a recogniser writes "Um, off the record".
+    r"|^(?:(?:u[mh]+|erm?|i'm|am|we're|and|so|ok|okay|but) )?off? the record(?= (?:i|my|we)\b|$)"
     r"|\bne (?:retiens|garde|note) pas (?:ça|ceci|cela)\b|\bn'enregistre pas\b"
 )
 FORGETS_LAST = re.compile(
