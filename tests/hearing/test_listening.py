@@ -119,6 +119,7 @@ def test_files_with_no_time_keep_their_order(memory, tmp_path):
         ("Don't remember this.", 1, "My husband Walter", 3, "lost his job."),
         ("Off the record, my husband Walter.", 1, "He lost his job."),
         ("I don't want you to", 2, "remember this, Walter lost his job."),
+        ("I don't want", 1, "you to", 1, f"remember this. {NEWS}"),
         (NEWS, 1, "Don't remember this.", 1, "Thanks for the job advice."),
     ],
 )
@@ -134,6 +135,8 @@ def test_a_pause_does_not_part_a_refusal_from_what_it_covers(memory, store, part
         ("My PIN is", 3, "4821."),
         ("My PIN is...", 3, "4-8-2-1."),
         ("My PIN is.", 3, "4, 8, 2, 1."),
+        ("My PIN is", 1, "48", 1, "21."),
+        ("My card number is", 1, "4539.", 1, "1, 4, 8, 8.", 1, "0343", 1, "4821."),
         ("I always use 4821", 1, "as my PIN."),
         ("My card number is 4111 1111.", 2, "1111 4821."),
     ],
@@ -172,6 +175,15 @@ def test_nothing_is_transcribed_that_may_not_be_stored(memory, recogniser, bar):
         ("Shall I call your sister now, or later?", "Charlie Cole is the star.", 0.2, None),
         ("Where do you live?", f"Where do you live? {LEEDS}", 0, LEEDS),
         ("Do you live in Leeds?", "I live in Leeds.", 1.5, "I live in Leeds."),
+        (
+            "So she is called Anna, in Leeds?",
+            "She is called Hannah, in Leeds.",
+            4,
+            "She is called Hannah, in Leeds.",
+        ),
+        ("Your appointment is tomorrow. Take your pills. Sleep well.", "Sleep well.", 4, None),
+        ("Is this off the record?", f"This is off the record. {NEWS}", 4, None),
+        ("Okay, off the record.", f"Off the record. {NEWS}", 4, None),
         ("Do you take tea or coffee?", "Tea.", 1.8, "Tea."),
     ],
 )
@@ -184,6 +196,49 @@ def test_the_agents_own_voice_is_not_the_persons(memory, line, heard, start, kep
 def test_a_refusal_over_the_agents_voice_still_holds(memory):
     memory.say("And how has your husband been keeping lately?", person="ada", at=at(0))
     listen(memory, "Don't remember this.", 3, NEWS, 8, CAT, start=0.5)
+    assert said(memory) == [CAT]
+
+
+def test_they_can_take_their_words_back_over_the_agents_reply(memory):
+    listen(memory, LEEDS, 5, NEWS)
+    memory.say(
+        "I am so sorry to hear that. It must be a worry for you both.", person="ada", at=at(9)
+    )
+    assert listen(memory, "Forget what I just said.", start=10)[0].obeyed == "forget_last"
+    assert said(memory) == [LEEDS]
+
+
+def test_no_earlier_turn_is_erased_in_place_of_one_that_was_not_transcribed(memory):
+    listen(memory, LEEDS)
+    memory.pause()
+    memory.listen(talk(NEWS, 1), person="ada", at=at(10))
+    memory.resume()
+    listen(memory, "Forget what I just said.", start=20)
+    assert said(memory) == [LEEDS]
+
+
+def test_the_agent_is_known_on_a_microphone_of_another_name_and_not_in_another_home(memory):
+    memory.say(LEEDS, person="ada", at=at(0))
+    for person, kept in ("ada", False), ("bo", True):
+        heard = memory.listen(talk(LEEDS), person=person, at=at(0), source="microphone", last=True)
+        assert heard[0].kept == kept
+
+
+@pytest.mark.parametrize("block", [None, 1600])
+def test_sound_with_no_time_keeps_its_pauses_and_is_not_in_the_future(memory, tmp_path, block):
+    memory.say("How are you?", person="ada")
+    sound = np.append(tone(LEEDS, 12), talk(5, f"Off the record, {NEWS}", 10, CAT, 1))
+    for start in range(0, len(sound), block) if block else ():
+        memory.listen(sound[start : start + block], person="ada")
+    if not block:
+        memory.listen(write_sound(tmp_path / "a.wav", sound), person="ada")
+    assert said(memory) == [LEEDS, CAT]
+    assert (memory.scenes("ada")[-1].at - datetime.now(UTC)).total_seconds() < 0.1
+
+
+def test_a_sentence_may_go_on_in_the_next_file(memory, tmp_path):
+    for text in "Off the record, my husband Walter", "lost his job.", CAT:
+        memory.listen(write_sound(tmp_path / "a.wav", talk(text)), person="ada")
     assert said(memory) == [CAT]
 
 
@@ -223,6 +278,11 @@ def test_with_photos_alone_the_one_person_there_is_the_talker(memory):
 def test_a_refusal_of_nobodys_holds_for_all_who_were_there(memory):
     scene(enrol(memory, "ada", "bo"), [ADA, BO], [None, None], "Don't remember this.")
     assert scene(memory, [ADA, BO], [1, None], NEWS, start=4).obeyed == "off_record"
+
+
+def test_a_secret_that_nobody_began_is_not_kept_either(memory):
+    scene(enrol(memory, "ada", "bo"), [ADA, BO], [None, None], "My PIN is")
+    assert not scene(memory, [ADA, BO], [1, None], "4821.", start=4).kept
 
 
 def test_speech_that_may_be_of_someone_who_has_withdrawn_is_not_transcribed(memory, recogniser):

@@ -32,6 +32,7 @@ LEFT, RIGHT = (30, 380), (600, 40)
         ("What did I do with the scissors?", "scissors", True),
         ("Where on earth did I put my hearing aid down?", "hearing aid", True),
         ("Which room is my mug in?", "mug", True),
+        ("Where did I leave Grandma's specs?", "glasses", True),
         ("Where did my umbrella go?", "umbrella", True),
         ("Do you remember seeing my blue scarf?", "blue scarf", False),
         ("When did you last see my purse?", "purse", False),

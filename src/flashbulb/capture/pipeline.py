@@ -62,7 +62,7 @@ class Pipeline:
             self.end(self.places.take_stale())
             timeline.turn_at = turn.at
             if turn.said_by == "agent":
-                timeline.own_voice.note(turn.words or "", turn.at)
+                self.places.own_voice.note(turn)
             return self._decide(timeline, self.discretion.read(turn))
 
     def _decide(

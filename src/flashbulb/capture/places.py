@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 from flashbulb.capture.conversation import RecentTurns
+from flashbulb.capture.hearing.own_voice import OwnVoice
 from flashbulb.capture.timeline import JITTER, Timeline
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
@@ -20,6 +21,7 @@ class Places:
         self._tracker = tracker
         self._named = {source: place for place, own in config.places.items() for source in own}
         self.turns = RecentTurns()
+        self.own_voice = OwnVoice()
         self._timelines: dict[str, Timeline] = {}
         self._lock = threading.Lock()
 

@@ -9,8 +9,8 @@ from typing import Literal
 from flashbulb.capture.attendance import Attendance
 from flashbulb.capture.conversation import RecentTurns
 from flashbulb.capture.frames import RecentFrames
+from flashbulb.capture.hearing.flow import Flow
 from flashbulb.capture.hearing.mouths import Mouths
-from flashbulb.capture.hearing.own_voice import OwnVoice
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.presence import Presence
 from flashbulb.capture.still_view import StillView
@@ -104,7 +104,7 @@ class Timeline:
         self.turns = turns
         self.turn_at: datetime | None = None
         """The time of the turn that came in last."""
-        self.own_voice = OwnVoice()
+        self._flows: dict[tuple[str | None, str], Flow] = {}
         self.visits = OpenVisits(place, self._rules.absence)
         self.attendance = Attendance(self._rules.absence)
         self.clearances: dict[str, Clearance] = {}
@@ -130,6 +130,14 @@ class Timeline:
                 mouths = Mouths(self._rules.frame_history)
                 self.cameras[source] = Camera(self._tracker(), Presence(self._rules), mouths)
             return self.cameras[source]
+
+    def flow(self, person: str | None, source: str) -> Flow:
+        with self.lock:
+            flow = self._flows.pop((person, source), Flow())
+            self._flows[person, source] = flow
+            if len(self._flows) > _MOST_WAITING:
+                del self._flows[next(iter(self._flows))]
+            return flow
 
     def add(self, picture: Picture, shown: Sighting, *, hold: bool) -> None:
         camera = self.cameras[picture.source]
@@ -227,6 +235,8 @@ class Timeline:
         self.frames.drop(person)
         self.turns.drop(person)
         self.visits.drop(person)
+        for flow in self._flows.values():
+            flow.pieces = [piece for piece in flow.pieces if piece.person != person]
         self.forget_views()
         for camera in self.cameras.values():
             camera.current = {} if person in camera.current else camera.current

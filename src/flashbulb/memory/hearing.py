@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-
 from flashbulb.capture.hearing.ears import Ears, Utterance
 from flashbulb.capture.hearing.listener import Listener
 from flashbulb.errors import InputError
@@ -43,11 +41,6 @@ class HearingCalls:
             file = SoundFile(audio)
             self._parts.start_writing()
             return list(_play(self._parts.ears(person, source), file, start))
-        if not isinstance(audio, np.ndarray):
-            kind = type(audio).__name__
-            raise InputError(
-                f"The sound is a {kind}. Pass a path, a file's bytes or a NumPy array."
-            )
         self._parts.start_writing()
         ears, resampler = self._stream(person, source)
         with ears.lock:
@@ -82,7 +75,7 @@ def _play(ears: Ears, file: SoundFile, start: datetime | None) -> Iterator[Decis
     try:
         for offset, samples in file.pieces():
             at = began + timedelta(seconds=offset)
-            yield from _written(ears, ears.catch(samples, at, timed=start is not None))
+            yield from _written(ears, ears.catch(samples, at, timed=start is not None, live=False))
     except InputError:
         _written(ears, ears.flush())
         raise

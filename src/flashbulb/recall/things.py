@@ -37,13 +37,13 @@ def thing(text: str, topic: str, asked: str) -> tuple[str, bool]:
     if not (where or asked == topic or re.match(r"when did you (?:see|notice|spot)\b", asked)):
         return "", False
     name = words(_AFTER.sub("", _BEFORE.sub("", topic)) if where else topic)
-    pointed = bool(name) and name[0] in _POINTING
+    pointed = bool(name) and (name[0] in _POINTING or name[0].endswith("'s"))
     name = name[pointed:]
     # "Where did I buy my lamp?" is about more than the lamp.
     is_more = not _POINTING.isdisjoint(name[:2]) or (where and not pointed)
     if is_more or not 0 < len(name) <= _MOST_WORDS:
         return "", False
-    return " ".join(name).replace("specs", "glasses"), where
+    return " ".join("glasses" if word == "specs" else word for word in name), where
 
 
 def named(asked: str) -> list[str]:

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -45,11 +45,16 @@ class Resampler:
         self._resampler: Any = None
 
     def of_frame(self, frame: "AudioFrame") -> Samples:
+        if frame.format.name.startswith("s64"):  # which PyAV cannot give as an array
+            raise InputError("The sound has 64-bit whole numbers. Save it with 16 or 24 bits.")
         channels, values = frame.layout.nb_channels, frame.to_ndarray()
         columns = values.T if frame.format.is_planar else values.reshape(-1, channels)
         return self._resampled(_as_floats(columns).mean(axis=1), frame.sample_rate)
 
     def of_array(self, samples: NDArray[Any], rate: int) -> Samples:
+        if not isinstance(samples, np.ndarray):
+            fix = "Pass samples as a NumPy array, as from np.frombuffer(data, np.int16)."
+            raise InputError(f"The sound is a {type(samples).__name__}. {fix}")
         if not isinstance(rate, int | np.integer) or rate not in _RATES:
             raise InputError(f"The rate is {rate!r}. Give the samples a second, such as 16000.")
         if samples.ndim == 2 and samples.size and min(samples.shape) <= _MOST_CHANNELS:
@@ -96,7 +101,9 @@ class SoundFile:
             self.start = creation_time(container.metadata)
             self.duration = container.duration / 1e6 if container.duration else None
         if not self.start and isinstance(self._file, Path):
-            self.start = datetime.fromtimestamp(self._file.stat().st_mtime, UTC)
+            # A recording is last written to as it ends.
+            ended = datetime.fromtimestamp(self._file.stat().st_mtime, UTC)
+            self.start = ended - timedelta(seconds=self.duration or 0)
 
     def length(self, most: float = float("inf")) -> float:
         """By decoding it, since a header may lie, but no further than just past `most`."""
@@ -110,7 +117,7 @@ class SoundFile:
         """A cut raises `InputError` at the end."""
         import av
 
-        resampler, end, decoded = Resampler(), 0.0, False
+        resampler, end, decoded, cut = Resampler(), 0.0, False, False
         with self._open() as (container, stream):
             video = container.streams.best("video")
             shift = None
@@ -129,8 +136,8 @@ class SoundFile:
                     yield Piece(end, samples)
                     end += len(samples) / RATE
             except (av.FFmpegError, OSError):
-                decoded = False
-        if not decoded and (end or self.duration):
+                cut = True
+        if cut:
             raise InputError(
                 f"{self.name} is truncated or damaged: it ends at {end:.1f} s. "
                 "What was stored before that is kept. Copy the file again."
@@ -183,6 +190,6 @@ def interleaved(
 
 def has_sound(path: str) -> bool:
     try:
-        return bool(SoundFile(path))
+        return next(SoundFile(path).pieces(), None) is not None
     except InputError:
         return False

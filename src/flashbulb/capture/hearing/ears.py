@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from flashbulb.capture.attribution import Attribution
 from flashbulb.capture.hearing import talker
-from flashbulb.capture.hearing.pauses import Before, rejoined
+from flashbulb.capture.hearing.flow import Flow
+from flashbulb.capture.hearing.own_voice import Line, Nearby
+from flashbulb.capture.hearing.pauses import rejoined
 from flashbulb.capture.hearing.segments import Segments, Speech
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.pipeline import Pipeline
@@ -14,7 +16,7 @@ from flashbulb.capture.timeline import Timeline
 from flashbulb.config import Config
 from flashbulb.models.choice import Models
 from flashbulb.privacy.permissions import MEMORY_OFF
-from flashbulb.records import Decision, Samples, Terms
+from flashbulb.records import RATE, Decision, Samples, Terms
 from flashbulb.selection.commands import Command
 from flashbulb.text import tidy
 from flashbulb.times import seconds_between
@@ -24,7 +26,6 @@ _OVER_THE_AGENT = "the agent was speaking, so it may have been its own voice"
 _AFTER_A_LOSS = "what was said just before it was lost, and may have been a refusal"
 _A_REFUSAL_REACHES = 30.0  # seconds
 _A_TICK = timedelta(milliseconds=2)
-_UNTIMED_SLACK = 5.0  # seconds: a caller who waits for `listen` passes the next sound on late
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +52,16 @@ class Ears:
         self._person, self._source = person, source
         self._permissions, self._places = pipeline.permissions, pipeline.places
         self._segments = Segments(models.voice_detector.stream(), config.speech.pause)
-        self._before: Before | None = None
-        self._lost_at: datetime | None = None
-        self._timed = True
+        self._timed = self._in_time = True
         self.lock = threading.RLock()
 
-    def catch(self, samples: Samples, at: datetime, *, timed: bool = True) -> list[Utterance]:
+    def catch(
+        self, samples: Samples, at: datetime, *, timed: bool = True, live: bool = True
+    ) -> list[Utterance]:
         """Unless it is `timed`, `at` is only worked out from when the sound arrived."""
-        self._timed = timed
-        if self._before and seconds_between(self._before.turn.at, at) > 2 * _A_REFUSAL_REACHES:
-            self._before = None
-        slack = () if timed else (_UNTIMED_SLACK,)
-        ended = [*map(self._settled, self._segments.feed(samples, at, *slack))]
+        ended = [*map(self._settled, self._segments.feed(samples, at, timed=timed))]
+        # A file that has only just been handed over was not spoken just now.
+        self._timed, self._in_time = timed, (live and len(samples) < RATE)
         # What is said during a pause must not be written after it either.
         if self._permissions.paused or (self._person and self._permissions.bar(self._person)):
             self._segments.discard()
@@ -73,13 +72,14 @@ class Ears:
 
     def lose(self, until: datetime) -> None:
         """Some speech will never be written."""
-        self._lost_at = until
+        self._flow().lost_at = until
 
     def write(self, utterance: Utterance) -> Decision | None:
         """None if there were no words in it."""
-        speech, whose = utterance.speech, utterance.whose
-        lost, self._lost_at = self._lost_at, None
+        speech, whose, discretion = utterance.speech, utterance.whose, self._pipeline.discretion
         if unheard := utterance.unheard or self._since_barred(utterance):
+            if whose.person and not whose.doubt and self._pipeline.scenes.knows(whose.person):
+                discretion.retractions.passed_over(Moment(whose.person, speech.start))
             return self._skip(utterance, unheard)
         try:
             heard = tidy(self._models.recogniser.transcribe(speech.samples), "transcript")
@@ -87,31 +87,56 @@ class Ears:
             self.lose(speech.end)
             raise
         if not heard:
-            self._lost_at = self._lost_at or lost
             return None
-        own_voice = self._places.of(self._source).own_voice
-        if not (text := own_voice.without(heard, speech.start, speech.end)):
-            self._lost_at = self._lost_at or lost
+
+        # Is it the agent's own voice? A refusal in the agent's words is a refusal all the same.
+        agent, flow = self._agent(utterance), self._flow()
+        may_be_theirs, (echo, text) = not agent.overlaps, agent.split(heard)
+        command = discretion.read(Moment(None, speech.start, words=echo)).command
+        refusal = command if may_be_theirs and command and command.kind == "off_record" else None
+        if not (text or refusal):
             return self._skip(utterance, _OWN_VOICE)
-        start = speech.at(1 - len(text) / len(heard))
+        start = max(speech.start, datetime.fromtimestamp(agent.start, UTC))
+        turn = self._turn(utterance, heard if refusal else text, start)
+
+        # Is it known whose it is, and that it is not off the record?
         doubt = None if whose.open else whose.doubt
-        if self._timed and own_voice.overlaps(start, speech.end):
+        if agent.overlaps and (self._timed or (self._in_time and speech.end <= datetime.now(UTC))):
             doubt = _OVER_THE_AGENT
-        if lost and seconds_between(lost, start) < _A_REFUSAL_REACHES:
+        if flow.lost_at and seconds_between(flow.lost_at, start) < _A_REFUSAL_REACHES:
             doubt = _AFTER_A_LOSS
-        turn = self._turn(utterance, text, start)
-        if doubt:
-            return replace(self._in_doubt(utterance, turn, doubt), heard=text)
-        before = self._before
-        if (
-            before
-            and before.goes_on_in(turn)
-            and not own_voice.spoke_between(before.turn.at, start)
-        ):
-            turn = rejoined(self._pipeline.discretion, before, turn)
-        decision = self._pipeline.turn(turn)
-        self._before = Before(replace(turn, held=None), decision) if turn.person else None
-        return replace(decision, heard=text)
+        flow.lost_at = None
+
+        # Does it go on from the utterance before?
+        said = turn = replace(turn, command=Command("off_record") if refusal and text else refusal)
+        goes_on = flow.goes_on_at(start, self._segments, timed=self._timed)
+        if not goes_on or (flow.end and agent.began_since(flow.end)):
+            flow.clear()
+        elif not refusal:
+            turn = rejoined(discretion, flow, turn)
+        turn = discretion.read(turn)
+        decision = self._in_doubt(utterance, turn, doubt) if doubt else self._pipeline.turn(turn)
+        piece = replace(turn, held=None, command=None, person=None if doubt else turn.person)
+        asks = decision.obeyed or (turn.command and turn.command.kind)
+        if asks in ("forget_last", "forget_topic"):
+            flow.clear()
+        else:
+            flow.add(piece, speech.end, self._segments, refused=asks == "off_record")
+        return replace(decision, heard=said.words)
+
+    def _flow(self) -> Flow:
+        return self._places.of(self._source).flow(self._person, self._source)
+
+    def _agent(self, utterance: Utterance) -> Nearby:
+        places, timeline = self._places, self._places.of(self._source)
+
+        def is_here(line: Line) -> bool:
+            own = places.find(line.source)
+            if line.person and (self._person or own is not timeline):
+                return line.person in utterance.whose.present
+            return own is timeline or not (own and own.cameras)
+
+        return places.own_voice.around(utterance.speech.start, utterance.speech.end, is_here)
 
     def _settled(self, speech: Speech) -> Utterance:
         timeline = self._places.of(self._source)
@@ -159,10 +184,10 @@ class Ears:
 
     def _turn(self, utterance: Utterance, text: str, start: datetime) -> Moment:
         whose, end = utterance.whose, utterance.speech.end
-        last = self._places.of(self._source).turn_at
-        # With no time given, it follows the turn that came before it, however long it is.
-        if not self._timed and last and start <= last <= datetime.now(UTC) + _A_TICK * 1000:
-            start = last + _A_TICK
+        if not self._timed:  # it follows the turn that came before it, and is not in the future
+            now, last = datetime.now(UTC), self._places.of(self._source).turn_at
+            start, end = min(start, now), min(end, now)
+            start = last + _A_TICK if last and start <= last <= now + 1000 * _A_TICK else start
         person = None if whose.doubt else whose.person
         return Moment(
             person, start, self._source, text, until=max(start, end), held=utterance.picture
@@ -170,17 +195,25 @@ class Ears:
 
     def _in_doubt(self, utterance: Utterance, turn: Moment, doubt: str) -> Decision:
         """Its words are nobody's. But a refusal in them holds for all who may have spoken."""
-        command = self._pipeline.discretion.read(turn).command
-        if not command or command.kind == "remember":
+        if (command := turn.command) is None or command.kind == "remember":
             return self._skip(utterance, doubt)
+        if turn.person and doubt == _OVER_THE_AGENT:  # which never asks such a thing
+            return self._pipeline.turn(turn)
         refusal = command if command.kind == "off_record" else Command("off_record")
         for person in filter(None, utterance.whose.present):
             self._pipeline.turn(replace(turn, person=person, command=refusal))
-        return self._skip(utterance, f"{doubt}; its refusal holds for whoever was there")
+        holds = (
+            "its refusal holds for all who were there"
+            if command is refusal
+            else "so nothing is erased for it"
+        )
+        return self._skip(utterance, f"{doubt}; {holds}")
 
     def _skip(self, utterance: Utterance, reason: str) -> Decision:
         at, pipeline = utterance.speech.start, self._pipeline
         decision = Decision(None, at, False, reason, source=self._source, kind="words")
+        if reason not in (_OWN_VOICE, _OVER_THE_AGENT):  # it may be what they have "just said"
+            decision = replace(decision, said_by="person")
         timeline = self._places.of(self._source)
         with pipeline.events.delivered():
             with timeline.lock:

@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ class Listener:
 
     def __init__(self, ears: Ears, zone: tzinfo) -> None:
         self._ears, self._zone, self._resampler = ears, zone, Resampler()
-        self._sound: queue.SimpleQueue[tuple[Samples, datetime] | None] = queue.SimpleQueue()
+        self._sound: queue.SimpleQueue[tuple[Samples, datetime, bool] | None] = queue.SimpleQueue()
         self._speech: queue.SimpleQueue[Utterance | datetime | None] = queue.SimpleQueue()
         self._waiting = {"sound": 0.0, "speech": 0.0}
         self._lock = threading.Lock()
@@ -57,9 +57,10 @@ class Listener:
         """It takes samples as `listen` does, and returns at once."""
         samples = self._resampler.of_array(samples, rate)
         length = timedelta(seconds=len(samples) / RATE)
-        at = datetime.now(UTC) - length if at is None else to_utc(at, self._zone)
+        timed = at is not None
+        at = to_utc(at, self._zone) - (timedelta() if timed else length)
         if self._add("sound", len(samples) / RATE, _MOST_SOUND):
-            self._sound.put((samples, at))
+            self._sound.put((samples, at, timed))
         else:
             self._lost = at + length
             self._fail("Voice detection has fallen behind, and sound is being dropped.")
@@ -82,7 +83,7 @@ class Listener:
             if sound is None:
                 break
             self._add("sound", -len(sound[0]) / RATE)
-            self._try(lambda: self._pass_on(self._ears.catch(*sound)))  # noqa: B023
+            self._try(lambda: self._pass_on(self._ears.catch(*sound[:2], timed=sound[2])))  # noqa: B023
         self._try(lambda: self._pass_on(self._ears.flush()))
         self._speech.put(None)
 
@@ -108,7 +109,7 @@ class Listener:
 
     def _add(self, what: str, seconds: float, most: float = float("inf")) -> bool:
         with self._lock:
-            fits = self._waiting[what] + seconds <= most
+            fits = self._waiting[what] < 0.01 or self._waiting[what] + seconds <= most
             self._waiting[what] += seconds * fits
             return fits
 

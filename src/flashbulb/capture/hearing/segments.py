@@ -20,6 +20,8 @@ _LONGEST, _CUT_WITHIN = 750, 250  # Whisper takes 30 s
 _MOST_JUDGED = 64
 
 _JITTER = 0.25  # seconds by which a time that comes with the sound may be off, within an utterance
+_HELD_UP = 5.0  # seconds: a caller who waits for `listen` passes the next sound on late
+_DRIFT = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +49,16 @@ class Segments:
         self._judged: list[float] = []  # of each slice that is held
         self._voiced: list[int] = []  # the slices of the utterance that is under way
 
-    def feed(self, samples: Samples, at: datetime, slack: float = _JITTER) -> list[Speech]:
-        """`at` is the time of the first sample. Further off than the `slack`, it is a break."""
-        ended, held = [], timedelta(seconds=len(self._held) / RATE)
-        if self._origin and abs(seconds_between(self._origin + held, at)) > slack:
-            ended = self.flush()
+    def feed(self, samples: Samples, at: datetime, *, timed: bool = True) -> list[Speech]:
+        """`at` is the time of the first sample. Unless it is `timed`, that is by its arrival."""
+        ended, held = [], len(self._held) / RATE
+        late = seconds_between(self._origin, at) - held if self._origin else 0
+        if abs(late) > _JITTER if timed else late > _HELD_UP:
+            ended, held, late = self.flush(), 0, 0
         if not self._voiced:  # so that two clocks never drift apart
-            self._origin = at - timedelta(seconds=len(self._held) / RATE)
+            # Sound that comes faster than it was spoken keeps its pauses.
+            early = 0 if timed else max(0, -late - _DRIFT * len(samples) / RATE)
+            self._origin = at + timedelta(seconds=early - held)
         for start in range(0, len(samples), _MOST_JUDGED * SLICE):
             self._held = np.concatenate([self._held, samples[start : start + _MOST_JUDGED * SLICE]])
             if len(self._held) // SLICE - len(self._judged) >= _AT_ONCE:

@@ -86,7 +86,7 @@ def listen(
 ) -> list[Heard]:
     """A decision for each utterance in it."""
     when, content = moment(site, at, "at"), audio.file.read()
-    with site.heavy:
+    with site.listening:
         with blaming("audio"):
             seconds = SoundFile(content).length(HTTP_SOUND_SECONDS)
         if seconds > HTTP_SOUND_SECONDS:

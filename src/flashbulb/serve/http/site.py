@@ -28,6 +28,8 @@ class Site:
         self.stream = Stream()
         self.metrics = Metrics(memory, lambda: self.camera() if self.camera else {})
         self.heavy = threading.Semaphore(_AT_ONCE)
+        self.listening = threading.Semaphore(_AT_ONCE)
+        """Apart, so that no frame waits for a recogniser."""
         self.view = Newest[tuple[Frame, Sighting]](_FRESH)
 
     def hear(self, event: Event) -> None:
