@@ -38,6 +38,8 @@ SENTENCES = Background(0.1, 0.1, 0.25)
 _IMAGINED = 3  # unrelated scenes, so that a history of one has a background too
 # Past this many, scenes repeat each other more than they compete.
 _MOST_RIVALS = 1000
+# The adapter's log odds below which it has seen a near miss, to which the reader is blind.
+_NEAR_MISS, _RULED_OUT = -5, -1.6
 _READ, _WORTH_READING = 4, 0.02  # turns for the reader, and their least odds
 
 
@@ -118,6 +120,7 @@ def odds(evidence: Evidence, weights: Weights) -> dict[str, Vector]:
             fitted = weights["reader"]
             read = fitted["bias"] + fitted["odds"] * logs + fitted["answers"] * answers
             logs = np.where(np.isnan(answers), logs, read)
+            logs = logs + np.where(values["adapted_relevance"] < _NEAR_MISS, _RULED_OUT, 0)
         found[channel] = np.where(present, np.exp(np.minimum(logs, 30)), np.float32(0))
     return found
 
