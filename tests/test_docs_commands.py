@@ -10,6 +10,7 @@ import threading
 import time
 import tomllib
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -118,7 +119,8 @@ def test_commands(text, run, ours, request, monkeypatch):
     for module in (listen, live, serve, worker):
         monkeypatch.setattr(module, "stop_on_signal", stop_soon)
     monkeypatch.setattr(feeds, "_webcam", webcam)
-    monkeypatch.setattr(microphone, "_library", lambda: None)
+    no_devices = SimpleNamespace(query_devices=list)
+    monkeypatch.setattr(microphone, "_library", lambda: no_devices)
     monkeypatch.setattr(microphone.Microphone, "_connect", lambda _: iter(()))
     monkeypatch.setattr(demo, "_tell", lambda *_: None)  # it needs real faces, and has its own test
     for line in text.splitlines():

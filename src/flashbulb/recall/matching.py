@@ -193,7 +193,7 @@ def _prior(index: Index, query: Query, filters: Filters) -> Vector:
         prior[(facts["speaker"] > THE_AGENT) & facts["own"]] *= _UNLIKELY
     prior[subjects.of_another(index, query)] *= _UNLIKELY
     if question.shown and question.thing:  # and not merely in view
-        prior *= np.exp(0.5 * index.trait("shows").clip(-2, 2))
+        prior *= np.exp(0.5 * index.trait("shows").clip(-1, 1))
         prior[facts["kind"] == CHANGE] *= _UNLIKELY
     if not filters.scene_type:
         prior[facts["meeting"]] *= _UNLIKELY

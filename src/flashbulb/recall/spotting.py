@@ -30,6 +30,7 @@ _NEAR = 0.15  # of the picture
 _SYNONYM = 0.9  # the cosine of two names
 _PUT_DOWN = 1.5  # log odds: what people look for is mostly what they have moved
 _IF_LOST = 0.15
+_CLOSE_UP = 0.3  # of the picture
 _LEAD_SCALE, _MOST_LEAD = 0.015, 0.04  # of a cosine
 _SAME_PLACE = 0.3  # the overlap of two boxes
 _USUAL_HISTORY = 20  # pictures, among which the weights are fitted
@@ -142,13 +143,15 @@ class Spotter:
     ) -> Odds:
         """That each is the thing. Among more pictures, more things fit by chance.
 
-        For what was moved, and less so for what is `lost`, the picture model's word is enough.
+        The picture model's word is enough for what was moved, and for a close-up, which the
+        detector has seldom seen. It counts for something too if the thing is `lost`.
         """
         share = np.clip(len(self.index.regions()) / _USUAL_HISTORY, 0.25, 10) ** -0.5
         found = {}
         for spot, own in self.measures(spots, fits, name).items():
             odds = share * np.exp(sum(weights["regions"][key] * own[key] for key in own))
-            alone = 1 if spot.slot in self._changed(spot.row) else _IF_LOST * lost
+            is_plain = own["area"] > np.log(_CLOSE_UP) or spot.slot in self._changed(spot.row)
+            alone = 1 if is_plain else _IF_LOST * lost
             alone *= np.exp(min(own["cosine_lead"], _MOST_LEAD) / _LEAD_SCALE)
             found[spot] = float(max(odds, alone))
         return found
