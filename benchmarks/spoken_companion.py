@@ -22,10 +22,11 @@ import sounds
 from PIL import Image, ImageOps
 
 from flashbulb import SelectiveMemory
-from flashbulb.capture.watch import play
+from flashbulb.capture.watch import Player, play
 from flashbulb.records import CONVERSATION_GAP, RATE
+from flashbulb.sources.session import Files, Session
 from flashbulb.sources.sound import SoundFile
-from flashbulb.sources.video import VideoFile
+from flashbulb.sources.speakers import Speakers
 
 _FPS, _LEAD = 2, 2  # frames a second, and seconds before the first turn
 Turn = dict[str, Any]
@@ -57,7 +58,8 @@ def watch(memory: SelectiveMemory, person: str, turns: list[Turn], data: Path) -
 
     with tempfile.TemporaryDirectory() as folder:
         file = record(turns, offsets, data, Path(folder, "sitting.mkv"))
-        play(memory, VideoFile(file, max_side=640), start, [], person, say_until, SoundFile(file))
+        session = Session(Files(str(file), speakers=Speakers(person)), memory.config)
+        play([Player(memory, session, start, [])], session, start, [], say_until, SoundFile(file))
     memory.finish()
 
 

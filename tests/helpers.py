@@ -14,6 +14,8 @@ import pytest
 
 from flashbulb import Config
 from flashbulb.pictures import read_picture
+from flashbulb.sources.session import Files, Session
+from flashbulb.sources.speakers import Speakers
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ["FLASHBULB_DATA"]) if os.environ.get("FLASHBULB_DATA") else None
@@ -101,6 +103,17 @@ def three_colours(path, **options):
     """Two seconds each of red, green and blue."""
     frames = [(index / 10, picture(COLOURS[index // 20], index)) for index in range(60)]
     return write_video(path, frames, **options)
+
+
+def turns_in(*, transcript=None, affect=None, start=START, zone="UTC", **speakers):
+    """As `watch` reads them, with no recording."""
+    named = [[Path(file)] if file else [] for file in (transcript, affect)]
+    files = Files(None, *named, Speakers(**speakers))
+    return Session(files, Config(timezone=str(zone))).turns(start)
+
+
+def affects_in(path, start=START, zone="UTC"):
+    return [turn.affect for turn in turns_in(affect=path, start=start, zone=zone)]
 
 
 def link(path, target):

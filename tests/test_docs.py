@@ -2,14 +2,12 @@
 
 import re
 import runpy
-from datetime import UTC
 
 import pytest
 from PIL import Image
 
 from flashbulb.config import load_config
-from flashbulb.sources.affect import read_affect
-from helpers import ROOT, START, picture
+from helpers import ROOT, picture, turns_in
 from manual import PAGES, examples
 from servers import ScriptedChat, http_server
 from voices import talk, write_sound
@@ -49,9 +47,11 @@ def test_settings(save, text):
     assert load_config(save(text)).model_dump() != load_config().model_dump()
 
 
-@pytest.mark.parametrize("text", examples("csv", "jsonl"))
+@pytest.mark.parametrize(
+    "text", [t for t in examples("csv", "jsonl") if "intensity" in t.values[0]]
+)
 def test_affect_files(save, text):
-    assert read_affect(save(text), START, UTC)
+    assert turns_in(affect=save(text))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

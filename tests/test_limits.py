@@ -24,13 +24,13 @@ from flashbulb.recall.question import understand
 from flashbulb.selection.speech import intent
 from flashbulb.serve.mqtt.inbound import as_object
 from flashbulb.soul import Perception
-from flashbulb.sources import tables, video
-from flashbulb.sources.affect import affect_from_json, read_affect
+from flashbulb.sources import decoding, tables, video
+from flashbulb.sources.affect import affect_from_json
 from flashbulb.store.codecs import as_record, as_vector, vector_bytes
 from flashbulb.store.files import read_bytes
 from flashbulb.text import words
 from flashbulb.times import parse_time
-from helpers import ROOT, START, at, picture, three_colours
+from helpers import ROOT, START, affects_in, at, picture, three_colours
 
 pytestmark = pytest.mark.filterwarnings("error::PIL.Image.DecompressionBombWarning")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and devices")
@@ -52,7 +52,7 @@ def save(tmp_path):
 
 
 def affects(path):
-    return [row.affect for row in read_affect(path, START, UTC)]
+    return affects_in(path)
 
 
 def nested(depth):
@@ -184,7 +184,7 @@ def test_the_decoder_refuses_a_size_that_no_header_gave(save):
 def test_an_ordinary_video_over_the_limit_is_told_so(tmp_path, monkeypatch):
     path = three_colours(tmp_path / "film.mp4", codec="h264")
     monkeypatch.setattr(video, "FRAME_PIXELS", 10_000)
-    monkeypatch.setitem(video.BOUNDED, "max_pixels", "10000")
+    monkeypatch.setitem(decoding.BOUNDED, "max_pixels", "10000")
     with pytest.raises(InputError, match="too many pixels: 128 by 96"):
         video.VideoFile(path, max_side=1280)
 

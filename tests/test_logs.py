@@ -10,8 +10,8 @@ from flashbulb.config import ChatEndpoint
 from flashbulb.errors import InputError, ModelError
 from flashbulb.models.chat import ChatClient
 from flashbulb.serve.mqtt.inbound import Inbound
-from flashbulb.sources.affect import affect_from_json, read_affect
-from helpers import START
+from flashbulb.sources.affect import affect_from_json
+from helpers import START, affects_in
 from servers import ScriptedChat, http_server, until
 
 SAID = "At 10:30 I told Zoë of my\ndiagnosis."
@@ -23,7 +23,7 @@ def test_a_slipped_utterance_is_not_quoted(tmp_path, caplog, field, value):
     record = {"at": "2025-04-03T14:30", "label": "joy", "intensity": 1, SAID: 1, field: value}
     (tmp_path / "affect").write_text(json.dumps(record))
     with pytest.raises(InputError) as in_file:
-        read_affect(tmp_path / "affect", START, UTC)
+        affects_in(tmp_path / "affect")
     with pytest.raises(InputError) as in_message:
         affect_from_json(record, START, UTC)
     assert "diagnosis" not in f"{in_file.value} {in_message.value} {caplog.text}"

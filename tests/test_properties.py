@@ -24,9 +24,9 @@ from flashbulb.config.faults import all_keys
 from flashbulb.errors import ConfigError, FlashbulbError, InputError
 from flashbulb.recall.periods import Period
 from flashbulb.recall.question import understand
-from flashbulb.sources.affect import affect_as_json, affect_from_json, read_affect
+from flashbulb.sources.affect import affect_as_json, affect_from_json
 from flashbulb.times import parse_time
-from helpers import START, at, picture
+from helpers import START, affects_in, at, picture
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -142,8 +142,10 @@ LINES = st.lists(AFFECT.map(json.dumps), max_size=2).map("\n".join)
 def test_affect_files(tmp_path, data, start, zone):
     (tmp_path / "affect").write_bytes(data)
     with result_or(InputError):
-        for row in read_affect(tmp_path / "affect", start.replace(tzinfo=UTC), zone):
-            check_affect(row.affect)
+        for affect in filter(
+            None, affects_in(tmp_path / "affect", start.replace(tzinfo=UTC), zone)
+        ):
+            check_affect(affect)
 
 
 @examples(200)

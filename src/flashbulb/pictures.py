@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import struct
 import threading
 import warnings
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
+from flashbulb.colours import is_srgb, to_srgb
 from flashbulb.errors import InputError, install_hint
 from flashbulb.limits import JPEG_PIXELS, PICTURE_BYTES, PICTURE_PIXELS, check_bytes, check_pixels
 from flashbulb.reading import check_file, unreadable
@@ -28,6 +30,7 @@ ImageLike = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 # Pillow can open more, but some of its readers start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "PPM", "JPEG2000")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+_COLOUR_TAGS = re.compile(rb"(?s)colrnclx\0(.)\0(.)|\0\0\0\x04cICP(.)(.)")  # AVIF's and PNG's
 _warnings_lock = threading.Lock()
 
 
@@ -69,7 +72,7 @@ def read_picture(image: ImageLike, max_side: int = 16384, *, bgr: bool = False) 
             if opened.width * opened.height > (Image.MAX_IMAGE_PIXELS or PICTURE_PIXELS):
                 with _our_limit_only(name):  # TIFF warns again as it decodes
                     opened.load()
-            return _as_shown(opened, max_side)
+            return _as_shown(opened, max_side, _colour_tags(opened, image))
     except InputError:
         raise
     except Exception as error:  # Pillow's decoders raise many types for damaged data
@@ -178,7 +181,18 @@ def _eight_bit(array: NDArray[Any]) -> Pixels:
     )
 
 
-def _as_shown(image: Image.Image, max_side: int) -> Pixels:
+def _colour_tags(opened: Image.Image, file: str | os.PathLike[str] | bytes) -> tuple[int, int]:
+    """Its transfer and primaries, which Pillow leaves out. Zeros if it names none."""
+    if tags := opened.info.get("nclx_profile"):
+        return tags["transfer_characteristics"], tags["color_primaries"]
+    if opened.format not in ("AVIF", "PNG"):
+        return 0, 0
+    with Path(file).open("rb") if isinstance(file, str | os.PathLike) else io.BytesIO(file) as data:
+        tags = _COLOUR_TAGS.search(data.read(65536).partition(b"IDAT")[0].partition(b"mdat")[0])
+    return (ord(tags[2] or tags[4]), ord(tags[1] or tags[3])) if tags else (0, 0)
+
+
+def _as_shown(image: Image.Image, max_side: int, tags: tuple[int, int] = (0, 0)) -> Pixels:
     if 0 in image.size:
         raise InputError(f"The picture is empty (size {image.size}). Skip frames that failed.")
     image = ImageOps.exif_transpose(image)
@@ -191,7 +205,9 @@ def _as_shown(image: Image.Image, max_side: int) -> Pixels:
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
     image = image.resize(fit(*image.size, max_side), Image.Resampling.BICUBIC)
-    if profile:
+    if not is_srgb(*tags):
+        image = to_srgb(image, *tags)
+    elif profile:
         with suppress(ImageCms.PyCMSError, OSError):  # viewers ignore a broken profile too
             srgb = ImageCms.createProfile("sRGB")
             converted = ImageCms.profileToProfile(

@@ -50,6 +50,8 @@ class Frame:
     image: Pixels = field(repr=False)
     at: datetime
     source: str = DEFAULT_SOURCE
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    """What is worked out from the pixels alone, for all who are given this frame."""
 
 
 @dataclass(frozen=True)

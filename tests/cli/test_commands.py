@@ -54,7 +54,7 @@ def test_rows_outside_the_recording_are_reported(watch, tmp_path):
     (tmp_path / "affect.csv").write_text(AFFECT + "600,anger,1,\n")
     result = watch("--json")
     assert result.json["affect_lines_outside"] == [5]
-    assert "1 affect row (line 5)" in result.stderr
+    assert "1 row (line 5)" in result.stderr
 
 
 def test_a_bad_affect_file_stops_the_run_before_anything_is_stored(watch, tmp_path, store):

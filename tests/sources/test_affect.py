@@ -1,11 +1,9 @@
 import json
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from flashbulb import InputError
-from flashbulb.sources.affect import read_affect
-from helpers import START, seconds
+from helpers import affects_in, seconds, turns_in
 
 HEADER = "at,label,intensity,utterance\n"
 CLEAN = HEADER + "1.5,joy,0.9,Café time\n3,sad,0.4,\n"
@@ -20,7 +18,7 @@ def read(tmp_path):
     def read_text(text, encoding="utf-8"):
         file = tmp_path / "affect.txt"
         file.write_bytes(text.encode(encoding))
-        return [row.affect for row in read_affect(file, START, ZoneInfo("Europe/Zurich"))]
+        return affects_in(file, zone="Europe/Zurich")
 
     return read_text
 
@@ -38,6 +36,12 @@ def read(tmp_path):
         CLEAN.replace("\n", "\n\n,,,\n"),
         CLEAN.replace("0.9", "90%"),
         "Session 4, morning\n\n" + CLEAN,
+        CLEAN.replace(HEADER, HEADER + "s,,0 to 1,text\n"),
+        CLEAN + "Total,,1.3,\nMean,,0.65,\n",
+        CLEAN + "4.5,TOTAL,1.3,\n",
+        CLEAN.replace("0.4,", "0.4,NA"),
+        HEADER.replace("at,", "time_ms,") + "1500,joy,0.9,Café time\n3000,sad,0.4,\n",
+        HEADER + "[ms],,,\n1500,joy,0.9,Café time\n3000,sad,0.4,\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(HEADER, "Time (s),LABEL,Intensity,User Message\n"),
         HEADER + "3,sad,0.4\n1.5,joy,0.9,Café time",
@@ -55,7 +59,10 @@ def test_a_file_as_people_save_it(read, text, encoding):
 
 @pytest.mark.parametrize(
     "time",
-    ["62.25", "00:01:02.250", "1:02.25", "2025-04-03T12:31:02.25Z", "2025-04-03 14:31:02.25"],
+    [
+        *("62.25", "00:01:02.250", "1:02.25", "2025-04-03T12:31:02.25Z", "2025-04-03 14:31:02.25"),
+        *("45750.604887153", "1743683462.25", "1743683462250"),  # a spreadsheet's, and Unix time
+    ],
 )
 def test_times(read, time):
     assert seconds(read(f"{HEADER}{time},joy,1")[0].at) == 62.25
@@ -78,8 +85,7 @@ def test_the_optional_fields(read):
         ("03/04,joy,1,", "ambiguous"),
         ("03/04/2025 10:00,joy,1,", "ambiguous"),
         ("1:30,joy,1,", "minutes or hours"),
-        ("4,joy,NaN,", "intensity is 'NaN'"),
-        ("4,joy,,", "no intensity"),
+        ("4,joy,high,", "intensity is a text"),
         ("#REF!,joy,1,", "#REF!"),
         ("4,joy,1,well, then", "5 cells under 4 headers"),
         ('4,joy,1,"never closed\n5,joy,1,', "quotes do not pair up"),
@@ -88,6 +94,26 @@ def test_the_optional_fields(read):
 def test_what_is_ambiguous_is_refused_with_its_line(read, row, message):
     with pytest.raises(InputError, match=f"line 5: .*{message}"):
         read(f"{CLEAN}\n{row}")
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", "#N/A"])
+def test_a_gap_costs_no_more_than_its_cell(tmp_path, gap, caplog):
+    rows = f"4,joy,{gap},I moved.\n5,{gap},1,\n{gap},joy,1,\n6,fear,1,{gap}\n"
+    (file := tmp_path / "a.csv").write_text(CLEAN + rows, "utf-8")
+    *_, moved, feared = turns_in(affect=file)
+    assert (moved.words, moved.affect, feared.words) == ("I moved.", None, None)
+    assert feared.affect.label == "fear"
+    assert "not used: 2 rows (line 5, 6)" in caplog.text
+
+
+def test_a_file_with_no_whole_row_is_refused(read):
+    with pytest.raises(InputError, match="no row is whole"):
+        read(HEADER + "1,joy,NA,")
+
+
+def test_ids_that_differ_only_in_case_are_refused_with_their_line(read):
+    with pytest.raises(InputError, match=r"line 3: the person 'ada' differs only in case"):
+        read("at,label,intensity,person\n1,joy,1,Ada\n2,joy,1,ada")
 
 
 def test_broken_json_is_refused_with_its_line(read):

@@ -35,7 +35,7 @@ def test_frames_are_scaled_down_and_the_start_is_the_files_own(tmp_path):
     tags = {"creation_time": START.isoformat()}
     name = "a: 100%d.mp4" if os.name == "posix" else "a 100%d.mp4"
     video = opened(three_colours(tmp_path / name, tags=tags), max_side=64)
-    assert (video.start, video.duration) == (START, pytest.approx(6))
+    assert (video.dated.start, video.duration) == (START, pytest.approx(6))
     assert {image.shape for _, image in video.frames()} == {(48, 64, 3)}
 
 
@@ -93,7 +93,7 @@ def test_photos_play_at_the_times_when_they_were_taken(tmp_path):
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2025:04:03 {taken}"
         Image.fromarray(picture(name)).save(tmp_path / f"{name}.jpg", exif=exif)
     folder = opened(tmp_path)
-    assert folder.start == START
+    assert folder.dated.start == START
     played = [(offset, colour_of(image)) for offset, image in folder.frames()]
     assert played == [(0, "green"), (60, "red"), (600, "blue")]
 
@@ -108,5 +108,5 @@ def test_every_real_recording_plays_to_its_end(data):
     assert files
     for file in files:
         offsets = [offset for offset, _ in opened(file, max_side=64).frames()]
-        assert offsets[0] == 0 < offsets[-1], file
+        assert 0 <= offsets[0] < 0.1 < offsets[-1], file
         assert offsets == sorted(offsets), file

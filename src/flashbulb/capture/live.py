@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from flashbulb.capture.health import LOG_EVERY, Health
-from flashbulb.capture.watch import Played, Viewer
+from flashbulb.capture.watch import Played, Viewer, give
 from flashbulb.errors import FlashbulbError
 from flashbulb.records import Frame, Sighting
-from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.live import LiveSource
+from flashbulb.sources.turns import Turn
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,11 @@ def watch_live(
     stop: threading.Event,
     *,
     person: str | None = None,
-    rows: Sequence[AffectRow] = (),
+    turns: Sequence[Turn] = (),
     listeners: Sequence[Callable[[tuple[Frame, Sighting] | None], object]] = (),
 ) -> Played:
     """Until `stop` is set, or a file ends. Each listener hears of each frame, and of each wait."""
-    played, waiting = Played(), deque(rows)
+    played, waiting = Played(), deque(turns)
     began = logged = time.monotonic()
     while not stop.is_set() and not source.ended:
         seen = None
@@ -40,8 +40,9 @@ def watch_live(
                 seen = frame, memory.see(frame.image, person=person, at=frame.at, still=False)
                 played.count(seen[1])
                 health.error = None
-            while waiting and played.frames and waiting[0].affect.at <= datetime.now(UTC):
-                memory.feel(**vars(waiting.popleft().affect))
+            while waiting and played.frames and waiting[0].at <= datetime.now(UTC):
+                give(memory, waiting.popleft())
+                played.turns += 1
         except FlashbulbError as error:  # a full disk may be emptied, so the run goes on
             health.fail(error)
         try:
@@ -52,5 +53,5 @@ def watch_live(
         if time.monotonic() - logged >= LOG_EVERY:
             logged = time.monotonic()
             log.info("%s", health.line())
-    played.seconds, played.outside = time.monotonic() - began, sorted(row.line for row in waiting)
+    played.seconds, played.outside = time.monotonic() - began, list(waiting)
     return played

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from typing import Literal
 
 from flashbulb.pictures import encode_jpeg
@@ -16,23 +15,27 @@ class Picture:
 
     def __init__(self, frame: Frame, faces: tuple[Face, ...] = ()) -> None:
         self.at, self.source, self.faces = frame.at, frame.source, faces
-        self.pixels = frame.image
+        self.pixels, self._derived = frame.image, frame.derived
         self.masked: dict[str, tuple[str, bytes]] = {}
         self.vectors: dict[str, Vector] = {}
         """Both by person, since each one's copy hides the others."""
 
-    @cached_property
+    @property
     def quality(self) -> Quality:
-        return assess(self.pixels)
+        quality: Quality = self._derived.get("quality") or assess(self.pixels)
+        self._derived["quality"] = quality
+        return quality
 
-    @cached_property
+    @property
     def jpeg(self) -> bytes:
-        return encode_jpeg(self.pixels)
+        jpeg: bytes = self._derived.get("jpeg") or encode_jpeg(self.pixels)
+        self._derived["jpeg"] = jpeg
+        return jpeg
 
     def compressed(self) -> "Picture":
         """The same without its pixels, to be held for a while."""
         held = Picture(Frame(self.pixels[:0].copy(), self.at, self.source))
-        held.quality, held.jpeg = self.quality, self.jpeg
+        held._derived.update(quality=self.quality, jpeg=self.jpeg)
         return held
 
 
@@ -57,9 +60,9 @@ class Moment:
     last_turn: datetime | None = None
     """When they spoke before, if the caller says: the memory may not have been given that turn."""
     until: datetime | None = None
-    """For words from sound: when the speech ended."""
+    """When the speech ended, if that is known."""
     held: Picture | None = None
-    """For those too: the frame of their moment, as they may come after the others have gone."""
+    """For words from sound: the frame of their moment, which may be older than those held."""
 
     @classmethod
     def felt(cls, affect: Affect, *, estimated: bool = False) -> "Moment":

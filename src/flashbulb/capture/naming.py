@@ -32,7 +32,7 @@ class Naming:
             scene_id = next(ids)
             record = store.record(person, scene_id)
             if record is not None:
-                if self._by_content and record.get("content_hash") == digest:
+                if record.get("content_hash") == digest:
                     return scene_id, True
             # A picture with no record, under an id made of the time alone, may be another's.
             elif self._by_content or store.image(person, scene_id) is None:

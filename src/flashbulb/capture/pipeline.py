@@ -174,7 +174,7 @@ class Pipeline:
         person, facts, mark = moment.person or "", choice.facts, clearance.mark
         moment = moment if choice.pictured else replace(moment, picture=None)
         picture, beside = moment.picture, talk.beside() if talk and not moment.speaker else []
-        if picture and moment.affect and self.timing.meets_by_check(person, clearance.condition):
+        if picture and moment.affect and self.timing.meets_by_check(moment, clearance.condition):
             facts = facts | {"scene_type": "first_meeting"}
         # With another frame or with none, the same turn is still the same scene.
         if held := choice.stored or (talk and talk.twin(facts.get("emotion_label"))):

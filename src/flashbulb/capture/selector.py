@@ -83,10 +83,10 @@ class Selector:
     def judges_frames(self, condition: str | None) -> bool:
         return judges(self.policy(condition, "frame"), "frame")
 
-    def keeps_any(self, person: str, condition: str | None) -> bool:
+    def keeps_any(self, view: Moment, condition: str | None) -> bool:
         """`pad_arousal` keeps whatever comes of a person with no scenes."""
         by_weight = isinstance(self.policy(condition, "affect"), PadArousal)
-        return by_weight and not self._store.has_scenes(person)
+        return by_weight and not self._signals.has_scenes(view)
 
     def refusal(self, turn: Moment, condition: str | None) -> str | None:
         """Why this turn can never store, whoever it belongs to and whatever it scores."""

@@ -87,13 +87,21 @@ class SignalReader:
         return Signals(
             *scored_pair(moment.affect, self.rules),
             moment.words,
-            has_scenes=person is None or self.store.has_scenes(person),
+            has_scenes=self.has_scenes(moment),
             expression=expression,
             novelty=novelty,
             disclosure=disclosure,
             kind=moment.kind,
             at=moment.at,
         )
+
+    def has_scenes(self, moment: Moment) -> bool:
+        """In a replay, Nadine's first check must find the store as it was then."""
+        person, picture = moment.person, moment.picture
+        by_check = self.rules.first_meeting == "check"
+        if by_check and person and picture and self.store.met_at(person, picture.at):
+            return False
+        return person is None or self.store.has_scenes(person)
 
     def reading(self, words: str) -> Reading:
         try:

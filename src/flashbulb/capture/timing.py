@@ -67,8 +67,8 @@ class Timing:
         """The time of its scene."""
         return moment.at
 
-    def meets_by_check(self, person: str, condition: str | None) -> bool:
-        """Whether this person's next evaluation is their first meeting."""
+    def meets_by_check(self, view: Moment, condition: str | None) -> bool:
+        """Whether the evaluation of this view is their first meeting."""
         return False
 
     def check(
@@ -141,8 +141,8 @@ class NadineTiming(Timing):
         # Her on-device build dates a scene by its frame, having no notion of the moment.
         return moment.picture.at if moment.picture and self._rules.frame == "current" else moment.at
 
-    def meets_by_check(self, person: str, condition: str | None) -> bool:
-        return self._rules.first_meeting == "check" and self._selector.keeps_any(person, condition)
+    def meets_by_check(self, view: Moment, condition: str | None) -> bool:
+        return self._rules.first_meeting == "check" and self._selector.keeps_any(view, condition)
 
     def check(
         self, timeline: Timeline, view: Moment, condition: str | None
@@ -160,7 +160,7 @@ class NadineTiming(Timing):
             return replace(self._selector.skip(turn, condition, reason), at=view.at)
         if turn and self.holds_frames and timeline.age(turn) < 0:
             turn = None  # its moment is still to come
-        if self.meets_by_check(person, condition) and (
+        if self.meets_by_check(view, condition) and (
             not turn or self._selector.refusal(turn, condition)
         ):
             turn = replace(view, affect=Affect("neutral", 0.0, view.at))

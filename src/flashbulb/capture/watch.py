@@ -1,19 +1,21 @@
-"""The watch loop: a recording and its affect, played in order of time as fast as they decode."""
+"""The watch loop: a session's frames, sound and turns, in order of time, as fast as they decode."""
 
 import logging
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
 
 from flashbulb.config import Config, Rules
 from flashbulb.errors import InputError
-from flashbulb.records import Decision, Sighting
-from flashbulb.sources.affect import AffectRow
-from flashbulb.sources.base import Recording
+from flashbulb.records import Decision, Pixels, Sighting
+from flashbulb.sources.cues import listed
+from flashbulb.sources.session import Session
 from flashbulb.sources.sound import Piece, SoundFile, interleaved
+from flashbulb.sources.turns import Turn
 from flashbulb.text import counted
+from flashbulb.times import seconds_between
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +33,22 @@ class Viewer(Protocol):
     def feel(self) -> Callable[..., Decision]: ...
 
     @property
+    def hear(self) -> Callable[..., Decision]: ...
+
+    @property
+    def say(self) -> Callable[..., Decision]: ...
+
+    @property
     def listen(self) -> Callable[..., list[Decision]]: ...
 
 
 @dataclass
 class Played:
     frames: int = 0
+    turns: int = 0
     seconds: float = 0.0
-    outside: list[int] = field(default_factory=list)
-    """The lines of the affect file whose times are not in the recording."""
+    outside: list[Turn] = field(default_factory=list)
+    """The turns whose times are not in the recording."""
     cut: InputError | None = None
     """Why the recording ended early, if it did."""
     saw_stranger: bool = False
@@ -54,61 +63,112 @@ class Played:
             )
 
 
+def give(memory: Viewer, turn: Turn) -> Decision:
+    whose = {"person": turn.person, "at": turn.at}
+    if turn.speaker:
+        return memory.say(turn.words, **whose)
+    affect = turn.affect
+    if affect and not turn.words:
+        return memory.feel(**vars(affect))
+    # `neutral,0` is how a table says that there are only words.
+    felt = affect and (affect.intensity or affect.user_intensity or affect.suppress_storage)
+    if not felt and memory.config.selective_memory.words_alone:
+        return memory.hear(turn.words, **whose, until=turn.until)
+    # Nadine knows words only as part of an affect.
+    given = (
+        vars(affect) if affect else {"label": "neutral", "intensity": 0, "utterance": turn.words}
+    )
+    return memory.feel(**given | whose, until=turn.until)
+
+
+class Player:
+    """Gives one memory each frame, and around it the turns that are due."""
+
+    def __init__(
+        self,
+        memory: Viewer,
+        session: Session,
+        start: datetime,
+        turns: Sequence[Turn],
+        giver: Callable[[Viewer, Turn], object] = give,
+    ) -> None:
+        self._memory, self._session, self._start, self._give = memory, session, start, giver
+        early = [turn for turn in turns if session.recording and turn.at < start]
+        self.played = Played(outside=early)
+        self._waiting = deque(turns[len(early) :])
+        self._lag = _lag(memory.config.selective_memory)
+        self._step = 0.0
+
+    def take(self, offset: float, item: Pixels | Piece) -> None:
+        played, session = self.played, self._session
+        if isinstance(item, Piece):
+            self._memory.listen(item.samples, person=session.person, at=self._at(item.offset))
+            return
+        at, still = self._at(offset), session.recording and session.recording.still
+        if played.frames:  # before the first frame, nobody is there to have felt anything
+            self.give_until(at - self._lag)
+        played.count(self._memory.see(item, person=session.person, at=at, still=still))
+        self.give_until(at)
+        self._step, played.seconds = offset - played.seconds, offset
+
+    def give_until(self, limit: datetime) -> None:
+        while self._waiting and self._waiting[0].at <= limit:
+            self._give(self._memory, self._waiting.popleft())
+            self.played.turns += 1
+
+    def end(self, cut: InputError | None) -> Played:
+        played = self.played
+        whole = 0.0 if cut else self._session.duration or 0.0
+        # The last frame is on show for a while too.
+        played.cut, played.seconds = cut, max(played.seconds + min(self._step, 1.0), whole)
+        if played.frames:
+            self.give_until(self._at(round(played.seconds, 3)))
+        played.outside += self._waiting
+        return played
+
+    def _at(self, offset: float) -> datetime:
+        return self._start + timedelta(seconds=offset)
+
+
 def play(
-    memory: Viewer,
-    recording: Recording,
+    players: Sequence[Player],
+    session: Session,
     start: datetime,
-    rows: Sequence[AffectRow],
-    person: str | None,
-    progress: Callable[[float], object] | None = None,
+    turns: Sequence[Turn],
+    progress: Callable[[float], object],
     sound: SoundFile | None = None,
 ) -> Played:
-    played = Played(outside=[row.line for row in rows if row.affect.at < start])
-    waiting = deque(row for row in rows if row.affect.at >= start)
-    lag = _lag(memory.config.selective_memory)
-
-    def feel_until(limit: datetime) -> None:
-        while waiting and waiting[0].affect.at <= limit:
-            memory.feel(**vars(waiting.popleft().affect))
-
-    frames = interleaved(recording.frames(), sound)
-    step = 0.0
-    while True:
-        try:
-            offset, image = next(frames)
-        except StopIteration:
-            break
-        except InputError as error:
-            played.cut = error
-            break
-        if isinstance(image, Piece):
-            memory.listen(image.samples, person=person, at=start + timedelta(seconds=image.offset))
-            continue
-        at = start + timedelta(seconds=offset)
-        if played.frames:  # before the first frame, nobody is there to have felt anything
-            feel_until(at - lag)
-        played.count(memory.see(image, person=person, at=at, still=recording.still))
-        feel_until(at)
-        step = offset - played.seconds
-        played.seconds = offset
-        if progress:
-            progress(offset)
-
-    if played.frames:
-        # The last frame is on show for a while too.
-        whole = 0.0 if played.cut else recording.duration or 0.0
-        played.seconds = max(played.seconds + min(step, 1.0), whole)
-        feel_until(start + timedelta(seconds=round(played.seconds, 3)))
-    played.outside = sorted(played.outside + [row.line for row in waiting])
-    if played.outside:
+    """The session is decoded once, for all the players."""
+    cuts: list[InputError] = []
+    for offset, item in _until_a_cut(interleaved(session.frames(), sound), cuts):
+        for player in players:
+            player.take(offset, item)
+        progress(offset)
+    for turn in () if session.recording else turns:
+        for player in players:
+            player.give_until(turn.at)
+        progress(seconds_between(start, turn.at))
+    played, *_ = [player.end(next(iter(cuts), None)) for player in players]
+    for file in dict.fromkeys(turn.file for turn in played.outside):
+        rows = sorted(turn.row for turn in played.outside if turn.file == file)
         log.warning(
-            "Not used, being outside the %.1f s of the recording: %s (line %s). "
+            "Not used, being outside the %.1f s of the recording: %s (line %s) of %s. "
             "Check the times, or set the recording's with --start.",
             played.seconds,
-            counted(len(played.outside), "affect row"),
-            ", ".join(map(str, played.outside[:10])) + (", ..." if played.outside[10:] else ""),
+            counted(len(rows), "row"),
+            listed(rows),
+            file,
         )
     return played
+
+
+def _until_a_cut(
+    items: Iterator[tuple[float, Pixels | Piece]], cuts: list[InputError]
+) -> Iterator[tuple[float, Pixels | Piece]]:
+    try:
+        yield from items
+    except InputError as error:
+        cuts.append(error)
 
 
 def _lag(rules: Rules) -> timedelta:

@@ -12,6 +12,7 @@ import click
 from flashbulb.cli import (
     archive,
     chat,
+    compare,
     demo,
     doctor,
     listen,
@@ -45,6 +46,7 @@ class _Commands(click.Group):
     commands=[
         demo.demo,
         watch.watch,
+        compare.compare,
         listen.listen,
         turns.hear,
         turns.say,

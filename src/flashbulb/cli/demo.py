@@ -10,9 +10,9 @@ import click
 
 from flashbulb.cli import options
 from flashbulb.cli.output import say, say_json
+from flashbulb.cli.recording import watch_session
 from flashbulb.cli.serve import serve_until_stopped
 from flashbulb.cli.summary import summary_line
-from flashbulb.cli.watch import watch_file
 from flashbulb.config import Config, as_companion, load_config
 from flashbulb.demo.recording import photo_path, record
 from flashbulb.demo.story import QUESTIONS, TALK, VISITS, Visit
@@ -20,6 +20,7 @@ from flashbulb.errors import InputError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import AGENT, Event, Recollection
 from flashbulb.soul import Params, Perception, Soul, WorkingMemory
+from flashbulb.sources.session import Files, Session
 from flashbulb.times import seconds_between
 
 
@@ -109,7 +110,8 @@ def _watch(memory: SelectiveMemory, visit: Visit, video: Path, affect: Path, qui
             shows = f", showing the {turn.shows}" if turn.shows else ""
             say(f'  "{turn.says}" ({turn.label} {turn.intensity}{shows})')
         say("flashbulb decides:")
-    summary, cut = watch_file(memory, str(video), None, affect, narrate, start)
+    session = Session(Files(str(video), affect=[affect]), memory.config)
+    summary, cut = watch_session(memory, session, narrate, start)
     if cut:
         raise cut
     if not quiet:

@@ -16,10 +16,10 @@ from flashbulb.cli.progress import finish_captions
 from flashbulb.errors import FlashbulbError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Frame, Pixels, Sighting
-from flashbulb.sources.affect import AffectRow
 from flashbulb.sources.feeds import Feed, open_feed
 from flashbulb.sources.live import LiveSource
 from flashbulb.sources.microphone import Microphone
+from flashbulb.sources.turns import Turn
 
 if TYPE_CHECKING:
     from flashbulb.serve.http import Server
@@ -31,7 +31,7 @@ def run_live(
     memory: SelectiveMemory,
     feed: Feed,
     person: str | None,
-    rows: Sequence[AffectRow],
+    turns: Sequence[Turn],
     server: "Server | None",
     listener: Listener | None = None,
     microphone: Microphone | None = None,
@@ -66,7 +66,7 @@ def run_live(
             source,
         ):
             played = watch_live(
-                memory, source, health, stop, person=person, rows=rows, listeners=listeners
+                memory, source, health, stop, person=person, turns=turns, listeners=listeners
             )
         if not stop.is_set():
             finish_captions(memory)

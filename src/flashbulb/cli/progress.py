@@ -8,9 +8,10 @@ from flashbulb.memory import SelectiveMemory
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
-    """Gives a function of done and total. The bar appears when it is first called."""
+def progress_bar(label: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of done, total and a new label. The bar appears when it is first called."""
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
     # On a shared terminal, results must scroll above the bar. In a pipe they must stay put.
@@ -18,8 +19,8 @@ def progress_bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
     task = bar.add_task(label, total=None)
     with ExitStack() as stack:
 
-        def update(done: float, total: float | None) -> None:
-            bar.update(task, completed=done, total=total)
+        def update(done: float, total: float | None, label: str = label) -> None:
+            bar.update(task, completed=done, total=total, description=escape(label))
             if not bar.live.is_started:
                 stack.enter_context(bar)
 

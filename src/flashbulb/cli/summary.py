@@ -41,11 +41,12 @@ class Tally:
             "start": start,
             "seconds": played.seconds,
             "frames": played.frames,
+            "turns": played.turns,
             "took": round(time.monotonic() - self._began, 1),
             "already_stored": max(0, self._decisions[True] - sum(map(len, self._stored.values()))),
             "skipped": self._decisions[False],
             "skipped_because": next(iter(self._reasons)) if len(self._reasons) == 1 else None,
-            "affect_lines_outside": played.outside,
+            "affect_lines_outside": sorted(turn.row for turn in played.outside),
             "scenes": sorted(scenes, key=lambda scene: scene.at),
         }
 
@@ -56,8 +57,13 @@ def summary_line(summary: dict[str, Any]) -> str:
     because = not summary["scenes"] and summary["skipped_because"]
     why = f": {because}" if because else ""
     people = ", ".join(summary["people"]) or "nobody"
+    taken = (
+        counted(summary["frames"], "frame")
+        if summary["frames"]
+        else counted(summary["turns"], "turn")
+    )
     return (
-        f"Watched {summary['seconds']:.1f} s ({counted(summary['frames'], 'frame')}) in "
+        f"Watched {summary['seconds']:.1f} s ({taken}) in "
         f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
         f"{people} ({captioned} captioned){again}, {summary['skipped']} skipped{why}."
     )

@@ -81,6 +81,13 @@ def as_companion(config: Config) -> Config:
     return config if chosen else load_config(config, {"preset": "companion"})
 
 
+def without(config: Config, section: str) -> Config:
+    """With that section at its defaults, also once it is loaded again."""
+    bare = config.model_copy()
+    bare._given = {name: value for name, value in config._given.items() if name != section}
+    return load_config(bare)
+
+
 def with_model_defaults(config: Config, defaults: Mapping[str, Any]) -> Config:
     """The settings with the models' own defaults laid under the rules that the user set."""
     rules, given = config.selective_memory, config.given_rules()

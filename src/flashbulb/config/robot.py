@@ -12,6 +12,8 @@ class Camera(Section):
 
     field_of_view: Annotated[Positive, Field(lt=180)] = 65.0
     """Its horizontal angle, in degrees. `look_at` takes its depth from this and a face's size."""
+    rotate: Annotated[int, Field(ge=-270, le=270, multiple_of=90)] = 0
+    """Degrees by which to turn its frames clockwise. It holds for a recording in `watch` too."""
     ca_file: str | None = None
     """For `https` and `rtsps`: its certificate, or its authority's. Unset, the system's."""
     certificate_name: str | None = None

@@ -5,9 +5,10 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from flashbulb import cores
 from flashbulb.capture.moment import Moment, Picture
@@ -111,7 +112,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         config = load_config(config, names)
         if config.threads:
             cores.limit(config.threads)
-        models = Models(
+        models = self._models(
             config,
             embedder,
             captioner,
@@ -201,6 +202,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         user_intensity: float | None = None,
         suppress_storage: bool = False,
         delay: float | None = None,
+        until: datetime | None = None,
     ) -> Decision:
         """Take in one appraisal: the agent's emotion, with an intensity from 0 to 1.
 
@@ -208,6 +210,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         the affect belongs to whoever was active then. The `user_` pair is the person's own
         emotion. A turn with `suppress_storage` never stores. If `at` is only when the appraisal
         arrived, `delay` says about how many seconds earlier the moment was.
+        `until` is as in `hear`.
         """
         if delay is None:
             delay = (self._rules.appraisal_delay or 0) if at is None else 0
@@ -224,7 +227,8 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             source=str(source),
         )
         self._parts.start_writing()
-        return self._parts.pipeline.turn(Moment.felt(affect, estimated=bool(delay)))
+        turn = Moment.felt(affect, estimated=bool(delay))
+        return self._parts.pipeline.turn(replace(turn, until=self._time(until)))
 
     def hear(
         self,
@@ -234,14 +238,16 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         at: datetime | None = None,
         source: str = DEFAULT_SOURCE,
         last_turn: datetime | None = None,
+        until: datetime | None = None,
     ) -> Decision:
         """`feel`, for callers who have words and no emotion system. `at` is when they were said.
 
         Unless a policy is named, `adaptive` judges them by how much they disclose. Words that are
         kept are stored at once, with no picture if there is no frame of that person. If you do
         not pass on every turn, `last_turn` is the time that "Forget what I just said" means.
+        `until` is when they stopped speaking: a refusal keeps out the pictures up to then.
         """
-        return self._turn(utterance, None, person, at, source, last_turn)
+        return self._turn(utterance, None, person, at, source, last_turn, until)
 
     def say(
         self,
@@ -443,6 +449,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         at: datetime | None,
         source: str,
         last_turn: datetime | None = None,
+        until: datetime | None = None,
     ) -> Decision:
         if not (words := tidy(text, "utterance")):
             raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
@@ -453,10 +460,18 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             str(source),
             words,
             speaker=speaker,
-            last_turn=last_turn and to_utc(last_turn, self._parts.zone),
+            last_turn=self._time(last_turn),
+            until=self._time(until),
         )
         self._parts.start_writing()
         return self._parts.pipeline.turn(turn)
+
+    def _models(self, config: Config, *given: Any) -> Models:
+        """The memories of a comparison share theirs."""
+        return Models(config, *given)
+
+    def _time(self, at: datetime | None) -> datetime | None:
+        return at and to_utc(at, self._parts.zone)
 
     def _warm_up(self, faces: bool) -> None:
         """Load before reading the clock, or a first download would part a frame from its affect."""

@@ -1,17 +1,17 @@
 """What a recording offers."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from flashbulb.records import Pixels
+from flashbulb.sources.dates import Dated
 
 
 @runtime_checkable
 class Recording(Protocol):
     @property
-    def start(self) -> datetime:
-        """The time of the first frame, by the recording's own account."""
+    def dated(self) -> Dated | None:
+        """When it starts, if it says so itself."""
 
     @property
     def duration(self) -> float | None:
@@ -22,4 +22,4 @@ class Recording(Protocol):
         """False for footage. None for pictures, which may or may not follow on from each other."""
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
-        """Each frame with its seconds since the first. A cut raises `InputError` at the end."""
+        """Each frame with its seconds from the start. A cut raises `InputError` at the end."""

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from flashbulb.records import Pixels
 from flashbulb.sources.drain import STALL, Drain
-from flashbulb.sources.feeds import Feed, Grab
+from flashbulb.sources.feeds import Feed
+from flashbulb.sources.streams import Grab
 
 
 class LiveSource(Drain[Grab]):
@@ -40,12 +41,11 @@ class LiveSource(Drain[Grab]):
 class Clip:
     """Some seconds of a feed, as a recording."""
 
-    still = False
+    still, dated = False, None
 
     def __init__(self, feed: Feed, seconds: float) -> None:
         self._feed = feed
         self.duration = seconds
-        self.start = datetime.now(UTC)
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
         began = None

@@ -5,7 +5,6 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from flashbulb.errors import InputError
 from flashbulb.reading import check_file, unreadable
 from flashbulb.records import RATE, Pixels, Samples
-from flashbulb.sources.video import creation_time, open_container
+from flashbulb.sources.dates import guessed, tagged
+from flashbulb.sources.decoding import first_stamp, open_container
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
@@ -92,18 +92,17 @@ def _as_floats(samples: NDArray[Any]) -> Samples:
 
 
 class SoundFile:
-    """Times are in seconds from a video's first frame, or else from the first sample."""
+    """Times are in seconds from the start of the file, as a player counts them."""
 
     def __init__(self, file: str | os.PathLike[str] | bytes) -> None:
         self._file = file if isinstance(file, bytes) else Path(file).expanduser()
         self.name = "The sound" if isinstance(self._file, bytes) else str(self._file)
         with self._open() as (container, _):
-            self.start = creation_time(container.metadata)
+            dated = tagged(container.metadata)
             self.duration = container.duration / 1e6 if container.duration else None
-        if not self.start and isinstance(self._file, Path):
-            # A recording is last written to as it ends.
-            ended = datetime.fromtimestamp(self._file.stat().st_mtime, UTC)
-            self.start = ended - timedelta(seconds=self.duration or 0)
+        if not dated and isinstance(self._file, Path):
+            dated = guessed(self._file, before=self.duration or 0)  # it is last written as it ends
+        self.start = dated.start if dated else None
 
     def length(self, most: float = float("inf")) -> float:
         """By decoding it, since a header may lie, but no further than just past `most`."""
@@ -119,11 +118,8 @@ class SoundFile:
 
         resampler, end, decoded, cut = Resampler(), 0.0, False, False
         with self._open() as (container, stream):
-            video = container.streams.best("video")
-            shift = None
-            if video and video.start_time is not None and video.time_base:
-                is_cover = video.disposition & av.stream.Disposition.attached_pic
-                shift = None if is_cover else -float(video.start_time * video.time_base)
+            first = first_stamp(container)
+            shift = None if first is None else -first
             try:
                 for frame in (f for packet in container.demux(stream) for f in decode(packet)):
                     stamp: float | None = frame.time

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from PIL.ExifTags import IFD, Base
@@ -13,6 +13,7 @@ from flashbulb.errors import InputError
 from flashbulb.pictures import open_picture, read_picture
 from flashbulb.reading import unreadable
 from flashbulb.records import Pixels
+from flashbulb.sources.dates import believed, is_believable
 from flashbulb.times import parse_time, seconds_between
 
 log = logging.getLogger(__name__)
@@ -33,20 +34,21 @@ class Stills:
         self._max_side = max_side
         try:
             files = pictures_in(path) if path.is_dir() else [path]
-            modified = datetime.fromtimestamp(files[0].stat().st_mtime, UTC)
+            files[0].stat()
         except OSError as error:
             raise unreadable(path, error) from error
         times = None if fps else _capture_times(files, zone)
-        if times:
-            self.start = min(times.values())
-            offsets = [seconds_between(self.start, times.get(file, self.start)) for file in files]
+        first = min(times.values()) if times else None
+        self.dated = believed(first, "the time of its first picture")
+        if times and first:
+            offsets = [seconds_between(first, times.get(file, first)) for file in files]
             log.info("Playing %d pictures at the times when they were taken.", len(files))
         else:
-            self.start = modified
             offsets = [index / (fps or 1) for index in range(len(files))]
             log.info("Playing %d pictures in name order, %g a second.", len(files), fps or 1)
         self._schedule = sorted(zip(offsets, files, strict=True), key=lambda entry: entry[0])
         self.duration = self._schedule[-1][0]
+        self.first = files[0]
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
         skipped = 0
@@ -101,4 +103,5 @@ def _capture_times(files: list[Path], zone: tzinfo) -> dict[Path, datetime] | No
             times[file] = parse_time(f"{taken.replace(':', '-', 2)}.{fraction or 0}{offset}", zone)
         except InputError:
             return None
-    return times
+    # Those of a clock that was never set still tell the pace, unless others are of a right one.
+    return times if len({*map(is_believable, times.values())}) == 1 else None

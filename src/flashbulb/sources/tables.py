@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from flashbulb.errors import InputError
-from flashbulb.limits import AFFECT_BYTES, AFFECT_ROWS, TEXT_CHARACTERS, TITLE_LINES
-from flashbulb.reading import check_nesting, read_text
+from flashbulb.limits import AFFECT_ROWS, TEXT_CHARACTERS, TITLE_LINES
+from flashbulb.reading import check_nesting
 
 _DELIMITERS = ",;\t|"
 _JSON_GAP = re.compile(r"(?:[\s,\[\]]+|(?:#|//).*)*")  # so an array of objects reads alike
@@ -24,10 +24,15 @@ class Row:
     line: int
     cells: list[tuple[str, Any]]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.cells)
 
-def read_rows(path: Path, is_header: Callable[[list[str]], bool], example: str) -> list[Row]:
+
+def read_rows(
+    path: Path, text: str, is_header: Callable[[list[str]], bool], example: str
+) -> list[Row]:
     """The first line that `is_header` accepts names the columns. Lines above it are titles."""
-    text = read_text(path, AFFECT_BYTES)
     if not text.strip():
         return []
     rows = list(islice(_rows(path, text, is_header, example), AFFECT_ROWS + 1))
@@ -113,4 +118,4 @@ def _table(
                 f"{path}, line {line}: there are {len(cells)} cells under {len(names)} headers. "
                 f'Put text or numbers that hold {delimiter!r} in "quotes".'
             )
-        yield Row(line, list(zip(names, cells, strict=False)))
+        yield Row(line, list(zip_longest(names, cells[: len(names)], fillvalue="")))

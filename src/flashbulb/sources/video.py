@@ -1,26 +1,19 @@
 """Video files, through PyAV, on their own timestamps."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from flashbulb.cores import budget
 from flashbulb.errors import InputError
-from flashbulb.limits import FRAME_PIXELS, check_pixels
 from flashbulb.reading import check_file, unreadable
 from flashbulb.records import Pixels
-from flashbulb.resizing import fit
-from flashbulb.times import parse_time
+from flashbulb.sources.dates import tagged
+from flashbulb.sources.decoding import as_shown, bound, decode, first_stamp, open_container
 
 if TYPE_CHECKING:
-    from av import Packet, VideoFrame, VideoStream
+    from av import VideoFrame, VideoStream
     from av.container import InputContainer
 
 log = logging.getLogger(__name__)
@@ -28,10 +21,7 @@ log = logging.getLogger(__name__)
 # These declare their length, so a shortfall means a cut. For others it is only an estimate.
 _EXACT_FORMATS = {"matroska", "mov", "avi", "flv"}
 _SHORTFALL = 0.3  # seconds
-_ONE_THREAD = 1280 * 720  # pixels
-_converters = threading.local()
-BOUNDED = {"max_pixels": str(FRAME_PIXELS)}
-"""For FFmpeg's decoders, which meet a size that changes, or that no header gives, before we do."""
+_TS_PACKETS = 188, 192, 204  # bytes
 
 
 class VideoFile:
@@ -41,32 +31,33 @@ class VideoFile:
         self._path = path
         self._max_side = max_side
         with self._open() as (container, stream):
-            self.start = creation_time(container.metadata) or datetime.fromtimestamp(
-                path.stat().st_mtime, UTC
-            )
+            self.dated = tagged(container.metadata)
             self.duration = _declared_length(container, stream)
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
         with self._open() as (container, stream):
             step = 1 / float(stream.guessed_rate or 25)
-            shift: float | None = None
-            offset = -step
+            first = first_stamp(container)
+            shift, offset = None if first is None else -first, -step
             for frame in self._decode(container, stream):
                 stamp: float | None = frame.time
                 if stamp is None:  # a bare stream has no timestamps
                     offset += step
                 else:
-                    if shift is None or stamp + shift < offset:  # joined files start again
+                    # Joined files start again. The container's start is rounded.
+                    first_one = offset < 0 and abs(stamp + (shift or 0)) < 1e-5
+                    if shift is None or first_one or stamp + shift < offset:
                         shift = offset + step - stamp
                     offset = stamp + shift
-                yield round(offset, 6), upright(frame, stream.sample_aspect_ratio, self._max_side)
+                pixels = as_shown(frame, stream.sample_aspect_ratio, self._max_side)
+                yield max(0.0, round(offset, 6)), pixels
 
     def _decode(self, container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
         import av
 
         stream.codec_context.thread_type = "AUTO"
         reached, decoded, damaged, cut = 0.0, 0, 0, False
-        ends_whole = False
+        ends_whole = ends_corrupt = False
         try:
             # Sound too, because it may run on after the last frame and counts in the length.
             for packet in container.demux():
@@ -81,17 +72,20 @@ class VideoFile:
                     try:
                         frames = decode(stream, packet)
                     except av.FFmpegError:
-                        damaged += 1
+                        damaged, ends_corrupt = damaged + 1, True
                         continue
                     decoded += len(frames)
+                    ends_corrupt = any(f.is_corrupt for f in frames) if frames else ends_corrupt
                     yield from frames
         except (av.FFmpegError, OSError):
             cut = True
             with suppress(av.FFmpegError):
                 yield from stream.decode(None)
+        if container.format.name == "mpegts":  # which declares no length
+            cut |= ends_corrupt or all((container.size or 0) % size for size in _TS_PACKETS)
         exact = _EXACT_FORMATS.intersection(container.format.name.split(","))
         short = exact and self.duration and reached < self.duration - _SHORTFALL
-        length = f" of {self.duration:.1f} s" if self.duration else ""
+        length = f" of {self.duration:.1f} s" if short else ""
         if short and ends_whole and decoded:
             # A failed copy ends anywhere. This is how its recorder left it, so there is no fix.
             log.warning("%s was stopped early: it holds %.1f s%s.", self._path, reached, length)
@@ -127,59 +121,6 @@ class VideoFile:
                     raise InputError(f"{self._path} holds no video. Name a video file.")
                 bound(stream, str(self._path))
                 yield container, stream
-
-
-def open_container(file: BinaryIO, *, protocols: str) -> "InputContainer":
-    """A playlist may name other files, and reaches only those `protocols`."""
-    import av
-
-    # Before PyAV 19, which has no such argument, a tag that is not UTF-8 was an error.
-    old = int(av.__version__.partition(".")[0]) < 19
-    lenient: dict[str, Any] = {"metadata_errors": "replace"} if old else {}
-    options = {"protocol_whitelist": protocols} | BOUNDED
-    container: InputContainer = av.open(file, "r", options=options, **lenient)
-    return container
-
-
-def bound(stream: "VideoStream", name: str) -> None:
-    decoder = stream.codec_context
-    if decoder is None:
-        raise InputError(f"{name} is in a codec that FFmpeg cannot decode. Use H.264.")
-    check_pixels(name, decoder.width, decoder.height, FRAME_PIXELS)
-    decoder.options = decoder.options | BOUNDED
-    # A second thread only costs on a small picture, and each holds whole frames, 4K or not.
-    large = decoder.width * decoder.height > _ONE_THREAD
-    decoder.thread_count = 2 if large and budget().heavy_threads is None else 1
-
-
-def decode(stream: "VideoStream", packet: "Packet[Any]") -> list["VideoFrame"]:
-    with budget().light:
-        return stream.decode(packet)
-
-
-def upright(frame: "VideoFrame", pixel_shape: Fraction | None, max_side: int) -> Pixels:
-    width, height = fit(frame.width * float(pixel_shape or 1), frame.height, max_side)
-    if not hasattr(_converters, "rgb"):
-        from av.video.reformatter import VideoReformatter
-
-        # A frame's own converter is set up anew each time, which takes longer than its work.
-        _converters.rgb = VideoReformatter()
-    with budget().light:
-        rgb = _converters.rgb.reformat(
-            frame, width, height, "rgb24", interpolation="AREA", threads=1
-        )
-    pixels = rgb.to_ndarray()
-    # A phone stores what its sensor saw, with a note of how it was held.
-    return np.asarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
-
-
-def creation_time(tags: dict[str, str]) -> datetime | None:
-    for key in ("com.apple.quicktime.creationdate", "creation_time"):
-        with suppress(KeyError, InputError):
-            at = parse_time(tags[key], UTC)
-            if at.year > 1970:  # a recorder with no clock writes its epoch
-                return at
-    return None
 
 
 def _declared_length(container: "InputContainer", stream: "VideoStream") -> float | None:

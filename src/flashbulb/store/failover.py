@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from flashbulb.errors import ConsentError, ErasedError, StoreAwayError, StoreError
@@ -70,6 +71,11 @@ class Failover:
 
     def has_scenes(self, person: str) -> bool:
         return self.any(lambda store: store.has_scenes(person))
+
+    def met_at(self, person: str, at: datetime) -> bool:
+        """Whether their first scene is a first meeting with the frame of that time."""
+        first = next(iter(self.scenes(person)), None)
+        return bool(first and first.scene_type == "first_meeting" and first.frame_at == at)
 
     def has_pictures(self, person: str) -> bool:
         """In an outage, whoever had any scene counts as seen before."""

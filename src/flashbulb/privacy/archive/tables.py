@@ -55,11 +55,11 @@ def rows_of(name: str, entries: Iterable[dict[str, Any]]) -> Iterator[Mapping[st
         yield row
 
 
-def as_csv(name: str, rows: Iterable[Mapping[str, Any]]) -> bytes:
+def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS[name])
-    writer.writerows([_cell(row.get(column)) for column in COLUMNS[name]] for row in rows)
+    writer.writerow(columns)
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel misreads it
 
 

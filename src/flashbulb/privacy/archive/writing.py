@@ -101,7 +101,7 @@ class Exporter:
                 self._person(one, asked_for=one == person)
             self._put_json(layout.MANIFEST, {"format": self._format} | manifest)
             for name in COLUMNS:
-                self._put(f"{name}.csv", as_csv(name, self._rows[name]))
+                self._put(f"{name}.csv", as_csv(COLUMNS[name], self._rows[name]))
             hashes = {row.get("settings_hash") for row in self._rows[DECISION_LOG]}
             for name in store.blobs(None, SETTINGS):
                 if Path(name).stem in hashes:
