@@ -46,6 +46,7 @@ bench: .venv-bench/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make bench DATA=FOLDER"; exit 2; }
 	.venv-bench/$(BIN)/python benchmarks/speech_speed.py "$(FLASHBULB_DATA)"
 	.venv-bench/$(BIN)/python benchmarks/speed.py "$(FLASHBULB_DATA)"
+	.venv-bench/$(BIN)/python benchmarks/compare_cost.py "$(FLASHBULB_DATA)"
 
 lint: .venv-lint/ready
 	.venv-lint/$(BIN)/ruff check

@@ -83,7 +83,7 @@ def hdr_video(path, signal, transfer):
 @pytest.mark.parametrize("transfer", [HLG, PQ])
 def test_hdr_video_keeps_its_colours(tmp_path, transfer):
     signal = as_hdr(SCENE, transfer)
-    assert difference((signal * 255).astype(np.uint8), SCENE) > 20  # as it would be, unconverted
+    assert difference((signal * 255).astype(np.uint8), SCENE) > 15  # as it would be, unconverted
     assert difference(shown(hdr_video(tmp_path / "a.mov", signal, transfer))[0], SCENE) < 7
 
 

@@ -238,7 +238,8 @@ def test_watch_takes_a_transcript(run, tmp_path, with_video):
 
 
 def test_an_affect_files_speakers_count_and_neutral_0_is_only_words(run, tmp_path, store):
-    rows = "1,neutral,0,Robot,I am allergic to dust.\n2,neutral,0,Ada,My sister Mia got married in Rome last June.\n"
+    rows = "1,neutral,0,Robot,I am allergic to dust.\n"
+    rows += "2,neutral,0,Ada,My sister Mia got married in Rome last June.\n"
     (file := tmp_path / "a.csv").write_text("at,label,intensity,speaker,utterance\n" + rows)
     command = "watch", three_colours(tmp_path / "a.mkv"), "--affect", file, "--person", "ada"
     assert "'Robot', 'Ada'" in run(*command, status=1).stderr and not store.exists()

@@ -25,6 +25,7 @@ TALK = """start,end,speaker,text,label,intensity
 40,43,Guest,A snake got into the kitchen.,fear,0.6
 44,46,Guest,The soup was fine.,joy,0.3
 """
+PROBES = "question,at,answer\nsister married Rome?,5,\nsnake kitchen?,,snake\nMy trip to Peru?,,\n"
 MANIFEST = """
 policies:
   - pad_arousal
@@ -50,7 +51,7 @@ def lab(tmp_path, monkeypatch):
     files = {
         "talk.csv": TALK,
         "marks.csv": "start,end\n5,6\n41,42\n",
-        "probes.csv": "question,at,answer\nsister married Rome?,5,\nsnake kitchen?,,snake\nMy trip to Peru?,,\n",
+        "probes.csv": PROBES,
         "lab.yaml": MANIFEST,
     }
     for name, text in files.items():

@@ -38,6 +38,8 @@ def read_rows(
     rows = list(islice(_rows(path, text, is_header, example), AFFECT_ROWS + 1))
     if len(rows) > AFFECT_ROWS:
         raise InputError(f"{path} has more than {AFFECT_ROWS:,} rows. Split it.")
+    if len({row.line for row in rows}) < len(rows):  # JSON on one line, in which they are counted
+        return [Row(number, row.cells) for number, row in enumerate(rows, 1)]
     return rows
 
 

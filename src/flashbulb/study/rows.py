@@ -72,7 +72,8 @@ class Recorder:
     def _hear(self, event: Event) -> None:
         if decision := event.decision:
             key = self._turn_of(decision), decision.at
-            if not (key in self._decided and self._decided[key].kept):
+            unjudged = key[0] is None and not (decision.kept or decision.kind)  # as in a cooldown
+            if not (unjudged or (key in self._decided and self._decided[key].kept)):
                 self._decided[key] = decision
                 self._on_decision(decision.at)
 
