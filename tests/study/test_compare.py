@@ -65,7 +65,7 @@ def table(name, **where):
 
 
 def test_the_tables_and_the_report(lab, run, store):
-    assert re.search(r"strict +2\.0 .* 100% ", run("compare", "lab.yaml").stdout)
+    assert re.search(r"strict +2\.0 +100% ", run("compare", "lab.yaml").stdout)
     rows = {r["input_row"]: r for r in table("decisions", policy="strict", participant="007")}
     assert rows.keys() == {"", *map(str, range(2, 12))}
     wedding, snake = rows["3"], rows["10"]

@@ -20,7 +20,8 @@ h2 { margin: 2rem 0 .3rem } h3 { margin: 1.2rem 0 .2rem; font-size: 1rem }
 p, li { max-width: 48rem } p { margin: .4rem 0 }
 small { opacity: .7; font-weight: normal }
 .wide { overflow-x: auto } .wide svg { min-width: 46rem }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+td, th:first-child { white-space: nowrap }
 th, td { padding: .3rem 1.6rem .3rem 0; text-align: left; border-bottom: 1px solid #8884 }
 section { display: grid; gap: 0 1.5rem;
   grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
@@ -81,7 +82,8 @@ def _parts(results: Results) -> Iterator[str]:
     for trial in trials:
         for one in trial.sittings:
             when = f"{one.start:%Y-%m-%d %H:%M} UTC, by {one.origin}" if one.origin else "undated"
-            name = f"<bdi>{escape(trial.participant)}</bdi>, <bdi>{escape(one.name)}</bdi>"
+            names = dict.fromkeys([trial.participant, one.name])
+            name = ", ".join(f"<bdi>{escape(part)}</bdi>" for part in names)
             yield f"<h3>{name} <small>{when}</small></h3>"
             yield f'<div class="wide">{plots.timeline(trial, one)}</div>'
 
@@ -95,7 +97,8 @@ def _table(results: Results, storage: str) -> Iterator[str]:
     measures = [m for m in results.measures if (first, storage, m) in results.scores]
     compared = {m for m in measures if m in SHARES and storage == EQUAL and results.policies[1:]}
     heads = (
-        f"<th>{MEASURES[m]}" + f"<th>Against {escape(first)}" * (m in compared) for m in measures
+        f"<th>{MEASURES[m]}" + f"<th>Points against {escape(first)}" * (m in compared)
+        for m in measures
     )
     yield f'<div class="wide"><table><tr><th>Policy{"".join(heads)}'
     for policy in results.policies:

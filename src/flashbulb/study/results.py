@@ -135,5 +135,5 @@ def shown(figure: Estimate, measure: str, *, signed: bool = False) -> str:
         for v in figure[:3]
         if v is not None
     )
-    unit = (" points" if signed else "%") * (measure in SHARES)
-    return middle + unit + (f" ({ends[0]} to {ends[1]})" if ends else "")
+    unit = "%" * (measure in SHARES and not signed)
+    return middle + unit + (f" ({ends[0]} to {ends[1]})" if len({*ends}) > 1 else "")

@@ -14,6 +14,7 @@ from flashbulb.config import Config
 from flashbulb.memory import SelectiveMemory
 from flashbulb.models.choice import Models
 from flashbulb.records import Frame, Pixels, Sighting
+from flashbulb.study.scratch import ScratchStore
 
 # Their answers depend on their arguments alone.
 _WHOLE = {"embed_image", "embed_text", "embed_name", "regions", "caption", "adapted", "answers"}
@@ -88,15 +89,19 @@ class Shared:
     def latest_jpeg(self) -> bytes:
         return Picture(self._frame[1]).jpeg if self._frame else b""
 
-    def open(self, folder: Path, config: Config, *, recalls: bool) -> SelectiveMemory:
-        """One that never `recalls` makes no captions and no regions."""
-        return _Memory(self, folder, config, recalls)
+    def open(
+        self, folder: Path, config: Config, *, recalls: bool, captions: bool = False
+    ) -> SelectiveMemory:
+        """One that never `recalls` makes no regions."""
+        return _Memory(self, folder, config, recalls, captions)
 
 
 class _Memory(SelectiveMemory):
-    def __init__(self, shared: Shared, folder: Path, config: Config, recalls: bool) -> None:
-        self._shared, self._recalls = shared, recalls
-        super().__init__(folder, config=config)
+    def __init__(
+        self, shared: Shared, folder: Path, config: Config, recalls: bool, captions: bool
+    ) -> None:
+        self._shared, self._recalls, self._captions = shared, recalls, captions
+        super().__init__(folder if recalls else ScratchStore(folder), config=config)
 
     def see(self, image: Any, *, person: Any = None, at: Any = None, **given: Any) -> Sighting:
         frame = self._shared.frame(image, at)
@@ -108,8 +113,10 @@ class _Memory(SelectiveMemory):
         models.shared = shared
         for role in (*_ROLES, "reranker", "command_reader"):
             setattr(models, role, shared.of(role))
+        if not self._captions:
+            models.captioner = None
         if not self._recalls:
-            models.captioner = models.detector = None
+            models.detector = None
             if not (rules.judge_frames or rules.policy in ("adaptive", "vision")):
                 models.embedder = _NoVectors()
         return models

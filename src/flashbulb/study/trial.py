@@ -77,13 +77,13 @@ def run_trial(
     progress: Progress,
 ) -> Trial:
     with tempfile.TemporaryDirectory(prefix="flashbulb-") as scratch, ExitStack() as stack:
-        folder, probed = Path(scratch), any(one.probes for one in materials)
+        folder, probes = Path(scratch), [probe for one in materials for probe in one.probes]
         configs = [_settings(arm, base, materials) for arm in manifest.arms]
         memories = [
             stack.enter_context(shared.open(folder / f"run-{number}", config, recalls=False))
             for number, config in enumerate(configs)
         ]
-        views = _Views(folder, shared, wanted=probed)
+        views = _Views(folder, shared, wanted=bool(probes))
         sittings, tables = _play(person, materials, memories, views, progress)
         rankings = [ranked(rows) for rows in tables]
         counts = [
@@ -91,29 +91,27 @@ def run_trial(
         ]
         storage = manifest.storage or max(1, median_low(counts))
         starts, outcomes = {one.name: one.start for one in materials}, {}
-        for number, (arm, rows, ranking) in enumerate(
-            zip(manifest.arms, tables, rankings, strict=True)
-        ):
 
-            def picture_of(row: Row, memory: SelectiveMemory = memories[number]) -> bytes | None:
-                if row.scene_id:
-                    return memory.store.image(person, row.scene_id) if row.picture else None
-                return views.at(starts[row.session] + timedelta(seconds=row.offset))
+        def picture_of(memory: SelectiveMemory, row: Row) -> bytes | None:
+            if row.scene_id:
+                return memory.store.image(person, row.scene_id) if row.picture else None
+            return views.at(starts[row.session] + timedelta(seconds=row.offset))
 
-            answers = {}
-            for name, count in (
-                zip(STORAGES, (counts[number], storage), strict=True) if probed else ()
-            ):
+        for number, arm in enumerate(manifest.arms):
+            config, rows, ranking = configs[number], tables[number], rankings[number]
+            # They cost the most, and only Nadine's rule and a written answer need them.
+            captions = config.preset == "nadine" or any(probe.answer for probe in probes)
+            answers, pictures = {}, partial(picture_of, memories[number])
+            for name, count in {AS_RUN: counts[number], EQUAL: storage}.items() if probes else ():
                 progress(f"{person}: asking {arm.name}", number, len(manifest.arms))
-                with shared.open(
-                    folder / f"{name}-{number}", configs[number], recalls=True
-                ) as asked:
-                    chosen = _with_the_agents(rows, set(ranking[:count]))
-                    answers[name] = ask(asked, shared, person, materials, rows, chosen, picture_of)
+                chosen, place = (
+                    _with_the_agents(rows, set(ranking[:count])),
+                    folder / f"{name}-{number}",
+                )
+                with shared.open(place, config, recalls=True, captions=captions) as asked:
+                    answers[name] = ask(asked, shared, person, materials, rows, chosen, pictures)
             marks = [sorted(holders(rows, one, span)) for one in materials for span in one.marks]
-            outcomes[arm.name] = Outcome(
-                rows, ranking, marks, answers, configs[number].preset in NADINE
-            )
+            outcomes[arm.name] = Outcome(rows, ranking, marks, answers, config.preset in NADINE)
     shared.forget()
     return Trial(person, sittings, storage, outcomes)
 
