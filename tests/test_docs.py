@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from flashbulb.config import load_config
+from flashbulb.study.manifest import read_manifest
 from helpers import ROOT, picture, turns_in
 from manual import PAGES, examples
 from servers import ScriptedChat, http_server
@@ -44,12 +45,13 @@ def test_no_example_is_of_a_kind_that_no_test_runs():
 
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_settings(save, text):
+    if "sessions:" in text:
+        assert read_manifest(save(text).rename("lab.yaml"), (), load_config()).arms
+        return
     assert load_config(save(text)).model_dump() != load_config().model_dump()
 
 
-@pytest.mark.parametrize(
-    "text", [t for t in examples("csv", "jsonl") if "intensity" in t.values[0]]
-)
+@pytest.mark.parametrize("text", examples("csv", "jsonl"))
 def test_affect_files(save, text):
     assert turns_in(affect=save(text))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import threading
 import time
 import tomllib
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -56,8 +58,10 @@ def folder(tmp_path, monkeypatch, memory):
     sound = talk("I am allergic to peanuts.", 1)
     write_sound(tmp_path / "turn.wav", sound)
     write_sound(tmp_path / "talk.mp4", sound, "aac", pictures=[room("ada")] * 25)
-    (tmp_path / "feelings.csv").write_text(fences(ROOT / "docs/inputs.md", "csv")[0])
-    (tmp_path / "study.yaml").write_text(fences(ROOT / "docs/studies.md", "yaml")[0])
+    (tmp_path / "feelings.csv").write_text(fences(ROOT / "docs/transcripts.md", "csv")[0])
+    (tmp_path / "study.yaml").write_text(fences(ROOT / "docs/studies.md", "yaml")[-1])
+    said = "1\n00:00:01,000 --> 00:00:02,000\nRobot: Well?\nAda: I got a cat.\n"
+    (tmp_path / "visit.srt").write_text(said)
     (tmp_path / "config.yaml").write_text("perception:\nmodels:\n  embedder: siglip\n")
     memory.keep("ada", room("ada"), utterance="I got a new job!", at=at(0))
     memory.finish()
@@ -138,6 +142,8 @@ def test_commands(text, run, ours, request, monkeypatch):
                 run(*words[1:], typed="y\n")
             except Stopped as stop:
                 assert stop.status == 0
+        elif words[:1] == ["python"]:
+            runpy.run_path(str(ROOT / words[1]))["main"](Path(words[2]))
         elif words:
             check_install(words)
 

@@ -77,7 +77,8 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise unreadable(path, error) from error
     # Left to choose among all encodings, the detector misreads short files.
     encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False).best()
+    matches = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False)
+    match = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
     text = re.sub(r"\r\n?", "\n", str(match)).lstrip("\ufeff")

@@ -145,6 +145,12 @@ def test_cues_become_sentences(read, cues, turns):
     assert [words for *_, words in read(text)] == turns
 
 
+def test_short_files_in_other_scripts_and_forms(read):
+    assert read("start,text\n1,剂核粒腊") == [(1, None, "剂核粒腊")]
+    typed = srt([(1, 2, "Zoe\u0308", "Hi.")], "{who}:\xa0")
+    assert read(typed, people={"Zoë": "zoe"}) == [(1, None, "Hi.")]
+
+
 def test_a_long_pause_ends_a_turn_and_a_murmur_does_not(read):
     talk = [
         (0, 1, "A", "I went to"),

@@ -121,14 +121,13 @@ def _probes(path: Path, config: Config) -> list[tuple[Probe, Cue | None]]:
     probes, times = [], Times(config.zone, minutes=True)
     for row in read_rows(path, read_text(path, AFFECT_BYTES), is_header, "question,at,answer"):
         own = {as_key(name): value for name, value in row.cells if not is_gap(value, in_text=True)}
+        asked = next((str(own[key]) for key in _QUESTION if key in own), "")
+        if asked.casefold() in ("", "total"):  # a row of units, or of totals
+            continue
         try:
             values = fields_of(row.cells)
             start, end = (times.read(values[f], 1) if f in values else None for f in ("at", "end"))
-            if not (
-                question := tidy(next((own[k] for k in _QUESTION if k in own), None), "question")
-            ):
-                raise InputError("There is no question. Write one, or take the row out.")
-            probe = Probe(question, None, text_in(own, "answer"))
+            probe = Probe(tidy(asked, "question") or "", None, text_in(own, "answer"))
         except InputError as error:
             raise InputError(f"{path}, line {row.line}: {error}") from None
         probes.append((probe, None if start is None else Cue(row.line, start, end)))

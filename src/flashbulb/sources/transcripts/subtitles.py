@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -98,4 +99,5 @@ def _without_rolling(cues: list[Cue]) -> Iterator[Cue]:
 
 
 def _lines(cue: Cue) -> list[str]:
-    return [line.strip() for line in (cue.words or "").split("\n") if line.strip()]
+    lines = unicodedata.normalize("NFC", cue.words or "").split("\n")
+    return [" ".join(line.split()) for line in lines if line.strip()]

@@ -37,6 +37,7 @@ _EXAMPLES = {
     "marks": "start,end",
 }
 _NEEDED = {"words": ("at", "utterance"), "affect": ("at", "label", "intensity"), "marks": ("at",)}
+_CALLED = {"at": "time", "utterance": "text"}
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:total|sum|mean|average|avg|median|count|sd)s?\b.{0,20}")
 _TIMES = "at", "end", "duration"
 _UNKNOWN_TOLD = 20
@@ -99,7 +100,7 @@ def _check_headings(path: Path, rows: list[Row], purpose: Purpose) -> dict[str, 
     if missing := [field for field in _NEEDED[purpose] if field not in units]:
         other = " Words alone go to --transcript." * (purpose == "affect" and "utterance" in units)
         raise InputError(
-            f"{path}, line {rows[0].line}: there is no {missing[0]}. "
+            f"{path}, line {rows[0].line}: there is no {_CALLED.get(missing[0], missing[0])}. "
             f"Head the columns like `{_EXAMPLES[purpose]}`.{other}"
         )
     return units
