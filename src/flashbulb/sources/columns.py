@@ -21,7 +21,7 @@ _HEADINGS = {
     "utterance": (
         "utterance user_message",
         "text transcript transcription",
-        "sentence speech words content message annotation dialogue value",
+        "sentence speech words content message annotation dialogue",
     ),
     "speaker": ("speaker speaker_name", "speaker_id speaker_label", "role talker who tier name"),
     "person": ("person user_id",),
