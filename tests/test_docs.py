@@ -2,14 +2,13 @@
 
 import re
 import runpy
-from datetime import UTC
 
 import pytest
 from PIL import Image
 
 from flashbulb.config import load_config
-from flashbulb.sources.affect import read_affect
-from helpers import ROOT, START, picture
+from flashbulb.study.manifest import read_manifest
+from helpers import ROOT, picture, turns_in
 from manual import PAGES, examples
 from servers import ScriptedChat, http_server
 from voices import talk, write_sound
@@ -46,12 +45,15 @@ def test_no_example_is_of_a_kind_that_no_test_runs():
 
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_settings(save, text):
+    if "sessions:" in text:
+        assert read_manifest(save(text).rename("lab.yaml"), (), load_config()).arms
+        return
     assert load_config(save(text)).model_dump() != load_config().model_dump()
 
 
 @pytest.mark.parametrize("text", examples("csv", "jsonl"))
 def test_affect_files(save, text):
-    assert read_affect(save(text), START, UTC)
+    assert turns_in(affect=save(text))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
