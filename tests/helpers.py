@@ -109,7 +109,7 @@ def turns_in(*, transcript=None, affect=None, start=START, zone="UTC", **speaker
     """As `watch` reads them, with no recording."""
     named = [[Path(file)] if file else [] for file in (transcript, affect)]
     files = Files(None, *named, Speakers(**speakers))
-    return Session(files, Config(timezone=str(zone))).turns(start)
+    return Session(files, Config(timezone=zone)).turns(start)
 
 
 def affects_in(path, start=START, zone="UTC"):

@@ -183,7 +183,7 @@ def test_the_decoder_refuses_a_size_that_no_header_gave(save):
 
 def test_an_ordinary_video_over_the_limit_is_told_so(tmp_path, monkeypatch):
     path = three_colours(tmp_path / "film.mp4", codec="h264")
-    monkeypatch.setattr(video, "FRAME_PIXELS", 10_000)
+    monkeypatch.setattr(decoding, "FRAME_PIXELS", 10_000)
     monkeypatch.setitem(decoding.BOUNDED, "max_pixels", "10000")
     with pytest.raises(InputError, match="too many pixels: 128 by 96"):
         video.VideoFile(path, max_side=1280)

@@ -140,6 +140,7 @@ LINES = st.lists(AFFECT.map(json.dumps), max_size=2).map("\n".join)
 @examples(200)
 @given(saved(tables()) | saved(LINES) | st.binary(), mostly(st.just(START), MOMENT), ZONE)
 def test_affect_files(tmp_path, data, start, zone):
+    zone = getattr(zone, "key", "UTC")
     (tmp_path / "affect").write_bytes(data)
     with result_or(InputError):
         for affect in filter(

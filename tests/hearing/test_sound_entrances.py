@@ -43,7 +43,7 @@ def test_watch_listens_to_a_video_and_a_replay_adds_nothing(run, memory, tmp_pat
         run("watch", file, "--listen", "--start", START.isoformat(), *COMPANION)
     (scene,) = words(memory)
     assert (scene.utterance, colour_of(scene.image_path)) == (LAMP, "blue")
-    assert seconds(scene.at) == pytest.approx(2, abs=0.1)
+    assert seconds(scene.at) == pytest.approx(2 + delay, abs=0.1)
 
 
 def test_watch_listens_live(run, memory, tmp_path):
