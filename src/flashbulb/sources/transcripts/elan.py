@@ -13,7 +13,7 @@ def read_elan(path: Path) -> list[Cue]:
 
     check_file(path)
     try:
-        file: Any = Eaf(str(path.absolute()), suppress_version_warning=True)  # type: ignore[no-untyped-call]
+        file: Any = Eaf(str(path.absolute()), suppress_version_warning=True)
         videos = [one for one in file.media_descriptors if "video" in one.get("MIME_TYPE", "")]
         origin = int(videos[0].get("TIME_ORIGIN", 0)) if videos else 0
         entries = []
