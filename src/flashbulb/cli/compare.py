@@ -57,7 +57,7 @@ def compare(
         return
     wanted = [(AS_RUN, "moments"), (EQUAL, "marks"), (EQUAL, "probes")]
     columns = [(storage, measure) for storage, measure in wanted if measure in results.measures]
-    lines = [["Policy", *(MEASURES[measure] for _, measure in columns)]]
+    lines = [["Policy", *("Stored as it ran" if s == AS_RUN else MEASURES[m] for s, m in columns)]]
     lines += [
         [p, *(shown(results.estimate(p, s, m), m) for s, m in columns)] for p in results.policies
     ]
