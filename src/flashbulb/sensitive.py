@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from flashbulb.text import last_question
+
 BLANK = "[secret]"
 
 _DIGIT = r"(?:zero|oh|nought|one|two|three|four|five|six|seven|eight|nine|double|triple)"
@@ -124,6 +126,14 @@ def secrets_in(text: str, question: str | None = None, earlier: str = "") -> lis
         found += _passwords(sentence, named=answers and bool(_PASSWORD.search(before)))
         before = sentence
     return list(dict.fromkeys(found))
+
+
+def secret_asked(text: str | None) -> str | None:
+    """A bare question for the same kind of secret, which may be noted where the words may not."""
+    question = last_question(text) or ""
+    kinds = ("PIN", _NAMED), ("password", _PASSWORD)
+    asked = " or ".join(kind for kind, name in kinds if name.search(question))
+    return f"{asked}?" if asked else None
 
 
 def blanked(text: str, secrets: Iterable[str]) -> str:

@@ -169,6 +169,28 @@ def test_remember_that_gives_a_blanked_scene_its_secret(memory):
     assert memory.scenes("ada")[0].id == first.id
 
 
+@pytest.mark.parametrize("refusal", ["Forget what I just said.", "Off the record, I lost my job."])
+@pytest.mark.parametrize(("asked", "secret"), [("PIN", "4821"), ("wifi password", "marmalade")])
+def test_a_question_that_is_not_kept_still_marks_its_secret(open_memory, refusal, asked, secret):
+    memory = open_memory("companion")
+    hear(memory, 0, "My brother is in prison.")
+    hear(memory, 5, refusal)
+    assert not say(memory, 7, f"What is your {asked}?").kept
+    memory.close()
+    memory = open_memory("companion")
+    assert memory.screen(secret, person="ada", at=at(9)).words == "[secret]"
+    hear(memory, 9, secret)
+    hear(memory, 20, "I was born in 1961.")
+    assert secret not in " ".join(said(memory)) and said(memory)[-1] == "I was born in 1961."
+
+
+def test_so_does_the_reply_to_a_suppressed_turn(memory):
+    memory.feel("fear", 1, utterance="I am in debt.", person="ada", at=at(0), suppress_storage=True)
+    assert not say(memory, 2, "What is your PIN?").kept
+    hear(memory, 4, "4821")
+    assert "4821" not in " ".join(said(memory))
+
+
 def test_a_secret_is_known_by_its_question_and_kept_if_they_ask(memory):
     say(memory, 0, "What is your PIN?")
     hear(memory, 1, "4821")

@@ -151,11 +151,23 @@ def test_short_files_in_other_scripts_and_forms(read):
     assert read(typed, people={"Zoë": "zoe"}) == [(1, None, "Hi.")]
 
 
+@pytest.mark.parametrize("other", ["Research assistant", "The experimenter", "second parent"])
+def test_a_role_is_a_speaker_and_reported_speech_is_not(read, other):
+    talk = [
+        (0, 1, "Ada", "I rang her."),
+        (2, 3, "Then she said", "Come home."),
+        (4, 5, other, "My son was arrested."),
+        (6, 7, "Robot", "I see."),
+    ]
+    turns = read(srt(talk), agents=["Robot"], people={"Ada": "ada"})
+    assert [words for *_, words in turns] == ["I rang her.", "Then she said: Come home.", "I see."]
+
+
 def test_a_long_pause_ends_a_turn_and_a_murmur_does_not(read):
     talk = [
         (0, 1, "A", "I went to"),
         (0.8, 1.1, "B", "Mm."),
-        (1.2, 2, "A", "the sea"),
+        (2.5, 3, "A", "the sea"),
         (9, 10, "A", "and back."),
     ]
     assert [words for *_, words in read(srt(talk), agents=["B"], person="ada")] == [

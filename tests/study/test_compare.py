@@ -151,6 +151,40 @@ def test_whoever_has_withdrawn_is_taken_out(lab, run):
     run("consent", "P02", "withdrawn")
     assert "P02 has withdrawn" in run(*command).stderr
     assert traces(lab / "comparison", "007") and not traces(lab / "comparison", "P02")
+    run("consent", "007", "granted")
+    run("consent", "007", "withdrawn")
+    assert "Nobody in the manifest" in run(*command, status=1).stderr
+    assert not files_of(lab / "comparison")
+
+
+def test_another_spelling_does_not_get_round_a_withdrawal(lab, run):
+    run("consent", "p02", "granted")
+    run("consent", "p02", "withdrawn")
+    assert "differs only in case" in run("compare", "lab.yaml", status=1).stderr
+    run("forget", "p02", "--yes")
+    assert "P02 has withdrawn, or was erased" in run("compare", "lab.yaml", "--policy=timer").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("probes.csv", "question,time_said\nsnake?,41\n", "no column `at` or `answer`"),
+        ("marks.csv", "start,end\n5000,6000\n", "Check its time and its unit"),
+        ("lab.csv", "participant,age,affects,transcript\na,3,x,talk.csv", "Did you mean affect?"),
+    ],
+)
+def test_a_slip_in_a_table_is_not_scored(lab, run, name, text, message):
+    sheet = "participant,age,transcript,agent,marks,probes\na,3,talk.csv,Robot,marks.csv,probes.csv"
+    (lab / "lab.csv").write_text(sheet)
+    (lab / name).write_text(text)
+    assert message in run("compare", "lab.csv", "--policy=adaptive", status=1).stderr
+
+
+@pytest.mark.parametrize("head", ["question,at (ms)", "question,at\n,ms"])
+def test_a_probes_time_has_its_unit(lab, run, head):
+    (lab / "probes.csv").write_text(f"{head}\nsister married Rome?,5000\n")
+    run("compare", "lab.yaml", "--policy=pad_arousal")
+    assert {row["mean"] for row in table("summary", measure="probes")} == {"1.0"}
 
 
 @pytest.mark.parametrize(
@@ -166,6 +200,9 @@ def test_whoever_has_withdrawn_is_taken_out(lab, run):
             "transcrpit:",
             "session 1: 'transcrpit' is not known. Did you mean transcript",
         ),
+        ("recording: P02.mkv, ", "", "nadine keeps nothing without a picture"),
+        ("marks:", "rotate: 45, marks:", "Session 007: "),
+        ("marks:", "speaker: {Guest: a}, marks:", "speaker: write one name"),
         ("storage: 3", "storage: 20%", "storage is no count"),
     ],
 )

@@ -25,6 +25,8 @@ class Said:
     closed: bool = False
     """Whether the reply to it may not be stored."""
     scene_id: str | None = None
+    then_asked: str | None = None
+    """The kind of secret that a reply asked for, if that reply was not stored."""
 
 
 class RecentTurns:

@@ -13,7 +13,7 @@ from flashbulb.errors import StoreAwayError
 from flashbulb.recall.search import Search
 from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Screening
 from flashbulb.selection.commands import Command
-from flashbulb.sensitive import blanked, secrets_in
+from flashbulb.sensitive import blanked, secret_asked, secrets_in
 from flashbulb.stems import stems
 from flashbulb.store.base import OFF_RECORD, Record
 from flashbulb.store.codecs import as_record
@@ -52,10 +52,10 @@ class Discretion:
     def screen(self, turn: Moment) -> Screening:
         """What may be written of a turn. It changes nothing."""
         command = (read := self.read(turn)).command
-        asks = command.kind if command else None
-        if asks not in (None, "remember") or self._is_covered(read, self._note(turn)):
+        asks, note = command.kind if command else None, self._note(turn)
+        if asks not in (None, "remember") or self._is_covered(read, note):
             return Screening(None, asks or "off_record")
-        secrets = tuple(self._secrets(turn))
+        secrets = tuple(self._secrets(turn, note))
         return Screening(blanked(turn.words or "", secrets), asks, secrets)
 
     def obey(self, turn: Moment, mark: str) -> Decision | Said:
@@ -70,6 +70,8 @@ class Discretion:
                 goes_on = ahead == "rest" or (ahead and self.signals.reading(turn.words).is_stock)
                 self.retractions.pictures_during(turn)
                 self._go_off_record(turn, ahead=ahead if goes_on else None)
+            elif asked_for := secret_asked(turn.words):
+                self._expect_secret(turn, note, asked_for)
             return _decision(turn, _REFUSED, "off_record")
         if not turn.words:
             return Said(turn)
@@ -80,7 +82,7 @@ class Discretion:
         if not turn.speaker and before and before.turn.command == Command("remember", "next"):
             turn = replace(turn, command=command or Command("remember"))
         asked = turn.command is not None and self.rules.keep_on_request
-        secrets = [] if asked else self._secrets(turn)
+        secrets = [] if asked else self._secrets(turn, note)
         closed = bool(turn.affect and turn.affect.suppress_storage)
         return self.turns.add(Said(turn, False, mark, secrets, closed=closed))
 
@@ -151,6 +153,14 @@ class Discretion:
         note = {"at": turn.at.timestamp(), "ahead": ahead}
         self.store.put_blob(person, OFF_RECORD, json.dumps(note).encode())
 
+    def _expect_secret(self, reply: Moment, note: Record | None, asked: str) -> None:
+        """The reply is not kept, but the answer to it may be."""
+        if note:
+            noted = json.dumps(note | {"asked": asked})
+            self.store.put_blob(reply.person or "", OFF_RECORD, noted.encode())
+        elif before := self._own_before(reply):
+            before.then_asked = asked
+
     def _note(self, turn: Moment) -> Record | None:
         note = as_record(self.store.blob(turn.person, OFF_RECORD)) if turn.person else None
         return note if note and isinstance(note.get("at"), float) else None
@@ -175,7 +185,7 @@ class Discretion:
         own = (s for s in reversed(self.turns.near(turn)) if not s.turn.speaker and s is not but)
         return next((said for said in own if said.turn.at <= turn.at), None)
 
-    def _secrets(self, turn: Moment) -> list[str]:
+    def _secrets(self, turn: Moment, note: Record | None) -> list[str]:
         near = [said for said in self.turns.near(turn) if said.turn.at <= turn.at]
         asked = near[-1].turn if near else None
         if asked is None and turn.person and (scenes := self.store.scenes(turn.person)):
@@ -183,6 +193,10 @@ class Discretion:
             if 0 <= seconds_between(last.at, turn.at) <= CONVERSATION_GAP:
                 asked = Moment(last.person, last.at, words=last.utterance, speaker=last.speaker)
         question = last_question(asked.words) if asked and asked.speaker != turn.speaker else None
+        if note and not turn.speaker and 0 <= turn.at.timestamp() - note["at"] <= CONVERSATION_GAP:
+            question = note.get("asked") or question
+        elif near and not turn.speaker:
+            question = near[-1].then_asked or question
         words = turn.words or ""
         known = [secret for said in self.turns.near(turn) for secret in said.secrets]
         # A password that is a plain word is one only in the agent's mouth.

@@ -138,7 +138,7 @@ def _goes_on(turn: Turn, cue: Turn, marked: bool, uninterrupted: bool) -> bool:
     if turn.until == turn.at or cue.row == turn.row:  # a log's messages; two voices in one cue
         return False
     pause, longest = (_PAUSE, _LONGEST) if marked else (_BREATH, _LONGEST_UNMARKED)
-    if seconds_between(turn.until, cue.at) > (pause if uninterrupted else _BREATH):
+    if seconds_between(turn.until, cue.at) > pause:
         return False
     if seconds_between(turn.at, cue.until) > longest:
         return False

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -12,11 +12,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from flashbulb.config import Config
 from flashbulb.errors import InputError
+from flashbulb.ids import case_blind, case_clash
 from flashbulb.memory import SelectiveMemory
 from flashbulb.study.manifest import Manifest
 from flashbulb.study.material import Material, read_material
 from flashbulb.study.report import report
-from flashbulb.study.results import Results
+from flashbulb.study.results import COLUMNS, Results
 from flashbulb.study.sharing import Shared
 from flashbulb.study.trial import Progress, Trial, run_trial
 
@@ -35,16 +36,20 @@ def compare(manifest: Manifest, config: Config, out: Path, progress: Progress) -
         )
         for person in _consenting(manifest, config)
     }
+    _check_pictures(materials, manifest, config)
     files = {
         p: out / _DONE / f"{_fingerprint(p, own, manifest, config)}.json"
         for p, own in materials.items()
     }
     shared, trials = Shared(config), []
     try:
+        # They may be of someone who has since withdrawn, so they go even if this run stops.
+        if stale := {*(out / _DONE).glob("?" * 32 + ".json")} - {*files.values()}:
+            for file in (out / REPORT, *(out / f"{name}.csv" for name in COLUMNS), *stale):
+                file.unlink(missing_ok=True)
+        if not files:
+            raise InputError("Nobody in the manifest has consented. See `flashbulb consent`.")
         (out / _DONE).mkdir(mode=0o700, parents=True, exist_ok=True)
-        # They may be of someone who has since withdrawn.
-        for stale in {*(out / _DONE).glob("?" * 32 + ".json")} - {*files.values()}:
-            stale.unlink()
         for number, (person, file) in enumerate(files.items(), 1):
             if trial := _earlier(file):
                 log.info("%s is taken from the earlier run.", person)
@@ -68,16 +73,30 @@ def _consenting(manifest: Manifest, config: Config) -> list[str]:
     """The lab's own store is only read, for that."""
     people = list(dict.fromkeys(entry.participant for entry in manifest.entries))
     with SelectiveMemory(config=config) as memory:
+        held = {case_blind(one): one for one in memory.people()}
         for person in list(people):
+            if (spelt := held.get(case_blind(person), person)) != person:
+                raise case_clash(person, spelt)
             terms = memory.terms(person)
             lacking = memory.config.privacy.opt_in and terms.consent is None
             if terms.erased or terms.withdrawn or lacking:
                 why = "has given no consent" if lacking else "has withdrawn, or was erased"
                 log.warning("%s %s, and is left out.", person, why)
                 people.remove(person)
-    if not people:
-        raise InputError("Nobody in the manifest has consented. See `flashbulb consent`.")
     return people
+
+
+def _check_pictures(
+    materials: Mapping[str, Sequence[Material]], manifest: Manifest, config: Config
+) -> None:
+    """A policy that could keep nothing would lose the comparison for no fault of its own."""
+    blind = [one.name for own in materials.values() for one in own if not one.session.recording]
+    for arm in manifest.arms:
+        if blind and not arm.settings(config).selective_memory.words_alone:
+            raise InputError(
+                f"{arm.name} keeps nothing without a picture, and the session {blind[0]} has no "
+                "recording. Add one, or take out that session or that policy."
+            )
 
 
 def _fingerprint(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from flashbulb.text import as_key, nearest
 _Several = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _ALIASES = {"video": "recording", "bag": "recording", "person": "participant", "name": "session"}
 _FOR_ALL = "agent", "speaker", "topic", "rotate", "marks_tier"
+_FILES = {"recording", "transcript", "affect", "marks", "probes"}
 _OWN = "sessions", "policies", "storage"
 
 
@@ -116,7 +118,11 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         lambda names: "participant" in map(key, names),
         "participant,recording,transcript",
     )
-    # A lab's sheet has other columns too, such as age.
+    # A lab's sheet has other columns too, such as age. A misspelt file's is not one of those.
+    given = {key(name) for row in rows for name in row.names}
+    for name in sorted(given - Entry.model_fields.keys()):
+        if get_close_matches(name, sorted(_FILES - given), cutoff=0.8):
+            raise InputError(f"{path}: {_not_known(name, sorted(_FILES))}")
     return [
         {
             key(n): v
@@ -132,6 +138,8 @@ def _entry(where: str, given: object, for_all: Mapping[str, Any]) -> Entry:
         raise InputError(f"{where}: write it as `participant: P01`, with its files below that.")
     values = dict(for_all)
     values.update({_ALIASES.get(str(k), str(k)): v for k, v in given.items() if v is not None})
+    if unknown := sorted(values.keys() - Entry.model_fields.keys()):
+        raise InputError(f"{where}: {_not_known(unknown[0], list(Entry.model_fields))}")
     file = values.get("recording") or values.get("transcript") or values.get("affect")
     if not file:
         raise InputError(f"{where} has no recording and no transcript. Name one.")
@@ -141,10 +149,10 @@ def _entry(where: str, given: object, for_all: Mapping[str, Any]) -> Entry:
         return entry.model_copy(update={"participant": person_id(entry.participant)})
     except ValidationError as error:
         fault = error.errors()[0]
-        key = str(fault["loc"][0])
-        extra = fault["type"] == "extra_forbidden"
-        cause = _not_known(key, list(Entry.model_fields)) if extra else f"{key}: {fault['msg']}."
-        raise InputError(f"{where}: {cause}") from None
+        cause = (
+            "write one name, or a list of them" if fault["type"] == "list_type" else fault["msg"]
+        )
+        raise InputError(f"{where}: {fault['loc'][0]}: {cause}.") from None
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
 

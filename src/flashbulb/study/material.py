@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from flashbulb.config import Config, load_config
-from flashbulb.errors import InputError
+from flashbulb.errors import ConfigError, InputError
 from flashbulb.limits import AFFECT_BYTES
 from flashbulb.reading import read_text
 from flashbulb.sources.affect import fields_of, text_in
 from flashbulb.sources.cells import Times, is_gap
+from flashbulb.sources.columns import columns, unit_in
 from flashbulb.sources.cues import Cue, listed
 from flashbulb.sources.session import Files, Session
 from flashbulb.sources.speakers import Speakers, names_in
@@ -26,6 +27,7 @@ Span = tuple[float, float]
 
 # A modification time would differ from copy to copy, and the result with it.
 _NOMINAL = datetime(2025, 1, 6, 9, tzinfo=UTC)
+_AFTER_THE_WORDS = 60.0  # seconds that a session with no recording may have gone on
 _QUESTION = "question", "probe"
 
 
@@ -60,7 +62,7 @@ def read_material(entries: Sequence[Entry], folder: Path, config: Config) -> lis
         )
         try:
             read.append(_read(entry, folder, config, after))
-        except InputError as error:
+        except (ConfigError, InputError) as error:
             raise InputError(f"Session {entry.session}: {error}") from None
     return sorted(read, key=lambda one: one.start)
 
@@ -94,11 +96,12 @@ def _read(entry: Entry, folder: Path, config: Config, nominal: datetime) -> Mate
         for probe, cue in _probes(path, config):
             probes.append(replace(probe, span=spans([cue], path)[0]) if cue else probe)
     length = session.duration or 0
+    last = length if session.recording else length + _AFTER_THE_WORDS
     for span in filter(None, [*marks, *(probe.span for probe in probes)]):
-        if session.recording and length and not (span[1] >= 0 and span[0] <= length):
+        if length and not (span[1] >= 0 and span[0] <= last):
             raise InputError(
                 f"a mark or a probe lies at {span[0]:.0f} s, outside the {length:.0f} s of the "
-                "recording. Check its time, or give the session's `start`."
+                "session. Check its time and its unit, or give the session's `start`."
             )
     turns = [turn for turn in session.turns(start) if turn.person == person]
     every = paths(entry.recording, *entry.transcript, *entry.affect, entry.marks, entry.probes)
@@ -119,14 +122,27 @@ def _probes(path: Path, config: Config) -> list[tuple[Probe, Cue | None]]:
         return any(as_key(name) in _QUESTION for name in names)
 
     probes, times = [], Times(config.zone, minutes=True)
-    for row in read_rows(path, read_text(path, AFFECT_BYTES), is_header, "question,at,answer"):
+    rows = read_rows(path, read_text(path, AFFECT_BYTES), is_header, "question,at,answer")
+    names = rows[0].names if rows else ()
+    start_column = next((one for one in columns(names) if one and one.field == "at"), None)
+    unit = start_column.unit if start_column else None
+    others = [as_key(name) for name in names if name and as_key(name) not in _QUESTION]
+    if others and not (start_column or "answer" in others):
+        raise InputError(
+            f"{path} has no column `at` or `answer`, so silence would be right for every question. "
+            "Head one of them so."
+        )
+    for row in rows:
         own = {as_key(name): value for name, value in row.cells if not is_gap(value, in_text=True)}
         asked = next((str(own[key]) for key in _QUESTION if key in own), "")
         if asked.casefold() in ("", "total"):  # a row of units, or of totals
+            unit = unit or unit_in(str(fields_of(row.cells).get("at", "")))
             continue
         try:
             values = fields_of(row.cells)
-            start, end = (times.read(values[f], 1) if f in values else None for f in ("at", "end"))
+            start, end = (
+                times.read(values[f], unit or 1) if f in values else None for f in ("at", "end")
+            )
             probe = Probe(tidy(asked, "question") or "", None, text_in(own, "answer"))
         except InputError as error:
             raise InputError(f"{path}, line {row.line}: {error}") from None

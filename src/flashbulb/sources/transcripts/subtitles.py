@@ -9,12 +9,16 @@ from pathlib import Path
 
 from flashbulb.errors import InputError
 from flashbulb.sources.cues import Cue
+from flashbulb.stems import ENGLISH_FUNCTION_WORDS
+from flashbulb.text import words
 
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
 # As Zoom, WhisperX and people put it before the words.
 _NAME = re.compile(
     r"(?:- ?|>> ?)?\[?([^\W\d][\w.'-]{0,30}(?: [A-Z\d(][\w.'()/-]{0,30}){0,3})\]?: +"
 )
+# "Research assistant: " is one too, and "Then she said: " is not.
+_ROLE = re.compile(r"(?:- ?|>> ?)?\[?([^\W\d][\w.'-]{0,30}(?: [\w.'()/-]{1,30}){1,2})\]?: +")
 _DASH = re.compile(r"(?:[-\u2013] ?|>> ?)(?=\D)")
 
 
@@ -45,8 +49,8 @@ def read_webvtt(path: Path, text: str) -> list[Cue]:
         # The library gives only a cue's first voice.
         parts = [None, *_VOICE.split(caption.raw_text)]
         for voice, marked in zip(parts[::2], parts[1::2], strict=True):
-            words = html.unescape(webvtt.Caption(text=marked).text)
-            cues.append(Cue(row, start, end, words, voice and html.unescape(voice).strip()))
+            said = html.unescape(webvtt.Caption(text=marked).text)
+            cues.append(Cue(row, start, end, said, voice and html.unescape(voice).strip()))
     return _spoken(cues)
 
 
@@ -65,7 +69,7 @@ def _check_timings(path: Path, text: str, found: int, example: str) -> None:
 
 def _spoken(cues: list[Cue]) -> list[Cue]:
     shown = list(_without_rolling([cue for cue in cues if cue.end != cue.start and _lines(cue)]))
-    labelled = sum(bool(_NAME.match(_lines(cue)[0])) for cue in shown)
+    labelled = sum(bool(_name(_lines(cue)[0])) for cue in shown)
     # One "Note: " among the words is no speaker.
     named = labelled >= min(len(shown), max(2, len(shown) / 5)) and not any(
         c.speaker for c in shown
@@ -73,7 +77,7 @@ def _spoken(cues: list[Cue]) -> list[Cue]:
     parts: list[Cue] = []
     for cue in shown:
         for number, line in enumerate(_lines(cue)):
-            if name := named and _NAME.match(line):
+            if name := named and _name(line):
                 parts.append(replace(cue, words=line[name.end() :], speaker=name[1]))
             elif dash := _DASH.match(line):  # someone else, who is not named
                 parts.append(replace(cue, words=line[dash.end() :]))
@@ -83,6 +87,12 @@ def _spoken(cues: list[Cue]) -> list[Cue]:
                 speaker = parts[-1].speaker if named and parts else cue.speaker
                 parts.append(replace(cue, words=line, speaker=speaker))
     return parts
+
+
+def _name(line: str) -> re.Match[str] | None:
+    role = _ROLE.match(line)
+    plain = role and ENGLISH_FUNCTION_WORDS.isdisjoint(words(role[1].removeprefix("The ")))
+    return _NAME.match(line) or (role if plain else None)
 
 
 def _without_rolling(cues: list[Cue]) -> Iterator[Cue]:
