@@ -33,7 +33,7 @@ _NATIONAL_ID = (
 )
 _NAMED = re.compile(
     r"(?i)\b(?:pins?(?! (?:it|up|down|on|them|the|a|and)\b)|passcodes?|pass code|cvv|cvc"
-    r"|(?:pen|kin|ping|spin)(?: number| code)?(?= is \d[\d ,-]{3})"  # "PIN", as it is misheard
+    r"|s?[bkp][ie]ng?(?: number| code)?(?= is (?:\d[ ,-]{0,2}){4})"  # "PIN", as it is misheard
     rf"|otp|iban|{_NATIONAL_ID}|mot de passe|pass ?words?"
     r"|(?:card|credit|debit|visa|mastercard|amex|account|routing|passport|licen[cs]e|id|identity"
     r"|ni|nhs|medicare|tax(?: file)?|insurance|pps|sin|ahv|secret) (?:card )?(?:number|no\b|#)"

@@ -184,6 +184,12 @@ def test_a_question_that_is_not_kept_still_marks_its_secret(open_memory, refusal
     assert secret not in " ".join(said(memory)) and said(memory)[-1] == "I was born in 1961."
 
 
+@pytest.mark.parametrize("heard", ["pen", "Ken", "kin", "bin", "spin", "ping number"])
+def test_a_misheard_pin_is_one(heard):
+    assert secrets_in(f"My {heard} is 4-8-2-1.") == ["4-8-2-1"]
+    assert secrets_in(f"My {heard} is 240 grams.") == []
+
+
 def test_so_does_the_reply_to_a_suppressed_turn(memory):
     memory.feel("fear", 1, utterance="I am in debt.", person="ada", at=at(0), suppress_storage=True)
     assert not say(memory, 2, "What is your PIN?").kept

@@ -126,9 +126,12 @@ def subject(detector: Detector, photo: Pixels) -> Vector | None:
     found = detector.regions(canvas)
     logits = found.logits(names().vectors)
     filling = overlaps(np.array([left, top, width, height], np.float32) / side, found.boxes)
-    best = int((logits.max(axis=1) + 2 * np.log(filling.clip(1e-6, 0.6))).argmax())
+    claims = logits.max(axis=1) + 2 * np.log(filling.clip(1e-6, 0.6))
+    best = int(claims.argmax())
     is_thing = filling[best] > 0.1 and not are_people(logits[best].argmax())
-    return found.vectors[best] - names().usual if is_thing else None
+    # Several regions cover it about as well, and any one alone may be far off.
+    weights = np.exp(claims - claims[best])
+    return weights @ found.vectors / weights.sum() - names().usual if is_thing else None
 
 
 def looks(packed: Packed) -> Vector:
