@@ -22,8 +22,9 @@ demo: .venv-demo/faces
 		.venv-demo/$(BIN)/python -m pip install --quiet --prefer-binary --editable ".[dlib]"; }
 	@touch $@
 
+# Three workers fill two cores, since many tests wait for a server.
 test: .venv-test/ready
-	.venv-test/$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	.venv-test/$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 eval: .venv-test/ready .venv-peers/ready .venv-voice/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }
