@@ -78,6 +78,13 @@ def case_clash(person: str, other: str) -> InputError:
     )
 
 
+def check_spellings(people: Iterable[str], in_store: Iterable[str]) -> None:
+    held = {case_blind(one): one for one in in_store}
+    for person in people:
+        if (spelt := held.get(case_blind(person), person)) != person:
+            raise case_clash(person, spelt)
+
+
 def check_scene_id(scene_id: str) -> str:
     """A scene's id becomes part of a path, and must not be one."""
     if not isinstance(scene_id, str) or re.search(r"[/\\\0\ud800-\udfff]|^\.|^.:", scene_id):

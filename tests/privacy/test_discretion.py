@@ -190,7 +190,7 @@ def test_a_misheard_pin_is_one(heard):
     assert secrets_in(f"My {heard} is 240 grams.") == []
 
 
-def test_so_does_the_reply_to_a_suppressed_turn(memory):
+def test_a_question_after_a_suppressed_turn_marks_its_secret(memory):
     memory.feel("fear", 1, utterance="I am in debt.", person="ada", at=at(0), suppress_storage=True)
     assert not say(memory, 2, "What is your PIN?").kept
     hear(memory, 4, "4821")

@@ -9,7 +9,7 @@ from flashbulb.cli.output import note
 from flashbulb.cli.progress import finish_captions, progress_bar
 from flashbulb.cli.summary import Tally
 from flashbulb.errors import InputError
-from flashbulb.ids import case_blind, case_clash
+from flashbulb.ids import check_spellings
 from flashbulb.memory import SelectiveMemory
 from flashbulb.privacy.permissions import MEMORY_OFF
 from flashbulb.records import Event
@@ -70,11 +70,8 @@ def watch_session(
 
 def check_people(memory: SelectiveMemory, turns: list[Turn], person: str | None) -> None:
     """Now, since the store would refuse such an id only at its first turn."""
-    named = {turn.person for turn in turns if turn.person} - {person}
-    held = {case_blind(one): one for one in memory.store.people()} if named else {}
-    for one in sorted(named):
-        if held.get(case_blind(one), one) != one:
-            raise case_clash(one, held[case_blind(one)])
+    if named := {turn.person for turn in turns if turn.person} - {person}:
+        check_spellings(sorted(named), memory.people())
 
 
 def prepare(

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from flashbulb.config import Config
 from flashbulb.errors import InputError
-from flashbulb.ids import case_blind, case_clash
+from flashbulb.ids import check_spellings
 from flashbulb.memory import SelectiveMemory
 from flashbulb.study.manifest import Manifest
 from flashbulb.study.material import Material, read_material
@@ -73,10 +73,8 @@ def _consenting(manifest: Manifest, config: Config) -> list[str]:
     """The lab's own store is only read, for that."""
     people = list(dict.fromkeys(entry.participant for entry in manifest.entries))
     with SelectiveMemory(config=config) as memory:
-        held = {case_blind(one): one for one in memory.people()}
+        check_spellings(people, memory.people())
         for person in list(people):
-            if (spelt := held.get(case_blind(person), person)) != person:
-                raise case_clash(person, spelt)
             terms = memory.terms(person)
             lacking = memory.config.privacy.opt_in and terms.consent is None
             if terms.erased or terms.withdrawn or lacking:

@@ -14,11 +14,10 @@ from flashbulb.text import words
 
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
 # As Zoom, WhisperX and people put it before the words.
-_NAME = re.compile(
-    r"(?:- ?|>> ?)?\[?([^\W\d][\w.'-]{0,30}(?: [A-Z\d(][\w.'()/-]{0,30}){0,3})\]?: +"
-)
+_FIRST_WORD, _COLON = r"(?:- ?|>> ?)?\[?([^\W\d][\w.'-]{0,30}", r")\]?: +"
+_NAME = re.compile(_FIRST_WORD + r"(?: [A-Z\d(][\w.'()/-]{0,30}){0,3}" + _COLON)
 # "Research assistant: " is one too, and "Then she said: " is not.
-_ROLE = re.compile(r"(?:- ?|>> ?)?\[?([^\W\d][\w.'-]{0,30}(?: [\w.'()/-]{1,30}){1,2})\]?: +")
+_ROLE = re.compile(_FIRST_WORD + r"(?: [\w.'()/-]{1,30}){1,2}" + _COLON)
 _DASH = re.compile(r"(?:[-\u2013] ?|>> ?)(?=\D)")
 
 
