@@ -1,19 +1,16 @@
-"""`flashbulb serve` and `mcp`: the memory for browsers, programs and agents."""
+"""`flashbulb serve`: the memory for browsers and programs."""
 
 import threading
 import webbrowser
-from contextlib import nullcontext, suppress
-from importlib.util import find_spec
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from flashbulb.cli import options
-from flashbulb.cli.live import own_camera, stop_on_signal
+from flashbulb.cli.live import stop_on_signal
 from flashbulb.cli.output import Stopped, note
 from flashbulb.config import load_config
-from flashbulb.errors import ConfigError, install_hint
-from flashbulb.ids import person_id
 from flashbulb.memory import SelectiveMemory
 
 
@@ -53,29 +50,3 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
         while not stop.wait(0.5):  # with no timeout, Windows would not deliver Ctrl-C
             server.site.view.get()  # lets go of a frame that is no longer live
     memory.close(wait=False)  # a stop signal does not wait for captions
-
-
-@click.command()
-@click.option("--person", metavar="ID", help="Confine every tool to this person.")
-@click.option("--allow-forget", is_flag=True, help="Offer the tools that erase and correct.")
-@options.camera_option
-@options.preset_option
-@options.no_captions_option
-@options.embedder_option
-@options.store_option
-@options.config_option
-def mcp(
-    person: str | None, allow_forget: bool, camera: str | None, no_captions: bool, **settings: Any
-) -> None:
-    """Be an MCP server on standard input and output, with tools to recall, list, keep and hear."""
-    if find_spec("mcp") is None:
-        raise ConfigError(f"The MCP library is missing. To get it, {install_hint('mcp')}.")
-    from flashbulb.serve.mcp import mcp_server
-
-    person = None if person is None else person_id(person)
-    memory = SelectiveMemory(captions=not no_captions, **settings)
-    with own_camera(memory, camera, lambda frame: None) if camera else nullcontext() as view:
-        try:
-            mcp_server(memory, person=person, may_erase=allow_forget, view=view).run("stdio")
-        finally:
-            memory.close(wait=False)  # a client does not wait long for its server to end
