@@ -1,4 +1,4 @@
-"""A companion that remembers, from one run to the next. It needs the `llm` extra.
+"""A companion that remembers, from one run to the next.
 
     python examples/companion.py URL MODEL FOLDER "This is my new kite!" kite.jpg
     python examples/companion.py URL MODEL FOLDER "Do you remember my kite?"

@@ -50,6 +50,6 @@ class Echo(ScriptedChat):
 async def test_a_server_that_repeats_the_request():
     with http_server(Echo) as server, pytest.raises(ModelError, match="Unsupported") as raised:
         server.pause = 0
-        client = ChatClient(ChatEndpoint(url=server.url, model="tiny"))
+        client = ChatClient.of(ChatEndpoint(url=server.url, model="tiny"))
         await anext(client.stream([{"role": "user", "content": SAID}]))
     assert "diagnosis" not in str(raised.value) and "Zoë" not in str(raised.value)

@@ -15,10 +15,8 @@ from flashbulb.errors import FlashbulbError, InputError
 from flashbulb.memory.components import Components
 from flashbulb.models import cache, dlib_faces
 from flashbulb.models.catalogue import BUILT_IN, SILERO_FILE, WHISPER, needed
-from flashbulb.models.chat import ChatClient
 from flashbulb.models.choice import Models
 from flashbulb.models.downloads import find
-from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.face_choice import load_face_model, sface_is_here
 from flashbulb.privacy.repair import find_damage
 from flashbulb.quality import assess
@@ -102,13 +100,17 @@ def _models(config: Config) -> _Found:
 
 def _caption_endpoint(config: Config) -> _Found:
     if config.models.captioner == "endpoint":
+        from flashbulb.models.caption_endpoint import EndpointCaptioner
+
         EndpointCaptioner(config.caption_endpoint).caption(np.full((64, 64, 3), 128, np.uint8))
         yield "ok", f"{config.caption_endpoint.model} gives a caption of a grey square."
 
 
 def _chat_endpoint(config: Config) -> _Found:
     if config.chat_endpoint.url:
-        client = ChatClient(config.chat_endpoint)
+        from flashbulb.models.chat import ChatClient
+
+        client = ChatClient.of(config.chat_endpoint)
         doubt = asyncio.run(client.check())
         yield ("warning", doubt) if doubt else ("ok", f"{asyncio.run(client.model())} is there.")
 

@@ -46,9 +46,15 @@ class NoSpaceError(StoreError):
 class ModelError(FlashbulbError):
     """A model gave no usable answer."""
 
+    status: int | None = None
+    """That of a server's response, if it came to one."""
+
 
 class ModelUnavailableError(ModelError):
     """A model cannot be fetched, loaded or reached, whatever the input."""
+
+    retry_after: float | None = None
+    """The seconds for which a server asked to be left alone."""
 
 
 class SoulError(FlashbulbError):

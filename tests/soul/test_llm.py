@@ -93,6 +93,53 @@ async def test_a_text_only_model_gets_captions(server):
     assert [has_picture(request) for request in server.requests] == [True, False, False]
 
 
+@pytest.mark.parametrize("failures", [1, 3])
+async def test_a_passing_500_does_not_turn_pictures_off(server, failures):
+    server.answer = lambda request: 500 if len(server.requests) <= failures else "A kite."
+    model = LanguageModel(server.url)
+    for _ in range(2):
+        assert (await model.reply(SHOWN))[-1].content == "A kite."
+    assert has_picture(server.requests[-1])
+
+
+def events(*choices):
+    return b"".join(b"data: %b\r\n\r\n" % json.dumps({"choices": c}).encode() for c in choices)
+
+
+def deltas(*texts, finish="stop"):
+    said = ([{"delta": {"content": text}, "finish_reason": None}] for text in texts)
+    return events(*said, *[[{"finish_reason": finish}]] * bool(finish))
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (deltas("<th", "ink>Hm, a", " secret</thi", "nk>\n\nHello", " there"), "Hello there"),
+        (deltas("<", "3 you"), "<3 you"),
+        (events([], [{"content_filter_results": {}}], [{"delta": None}]) + deltas("Hi"), "Hi"),
+        (deltas([{"type": "thinking", "text": "Hm"}, {"type": "text", "text": "Hi"}]), "Hi"),
+        (events([{"delta": {"content": None, "refusal": "I won't."}}]), "I won't."),
+        (b'{"choices": [{"message":\n {"content": "Not streamed"}}]}', "Not streamed"),
+    ],
+    ids=lambda value: "",
+)
+async def test_only_the_answer_is_spoken(server, body, said):
+    server.answer = lambda request: body
+    soul = talking(LanguageModel(server.url))
+    spoken = heard(soul)
+    await say(soul, "hi")
+    assert "".join(e.content for e in spoken if e.kind == "speaking") == said == texts(soul)[-1]
+
+
+async def test_an_answer_that_is_cut_off_says_so(server, caplog):
+    model = LanguageModel(server.url)
+    server.answer = lambda request: deltas('{"kites":', finish="length")
+    assert (await model.reply(SHOWN))[-1].text == '{"kites":'
+    assert "Raise chat_endpoint.max_tokens" in caplog.text
+    with pytest.raises(ModelError, match=r"Raise chat_endpoint\.max_tokens"):
+        await model.ask([], "How many?", Count)
+
+
 class Count(pydantic.BaseModel):
     kites: int
 
@@ -130,9 +177,12 @@ async def test_an_appraisal_gives_known_labels_only(server, answer):
     ("answer", "pause", "message"),
     [
         ("slow\n" * 200, 0.05, "did not finish within 1 s"),
-        (b"<html>", 0, "gave no answer"),
-        (b"data: {not json\n\n", 0, "nonsense"),
-        (b'data: {"choices": 7}\n\n', 0, "nonsense"),
+        (b"<html>", 0, "no chat completion"),
+        (b"data: {not json\n\n", 0, "no chat completion"),
+        (b'data: {"choices": 7}\n\n', 0, "no chat completion"),
+        (deltas("I was about to", finish=None), 0, "broke off"),
+        (deltas("Well") + b'data: {"error": {"message": "No RAM"}}\n\n', 0, r"\(No RAM\)"),
+        (deltas(finish="content_filter"), 0, "declined"),
         (401, 0, "answered 401.*FLASHBULB_CHAT_KEY"),
         (307, 0, "answered 307"),
     ],
@@ -176,7 +226,7 @@ def test_chat_keeps_news_by_its_words(run, server, tmp_path, monkeypatch, case):
     neutral = '{"label": "neutral", "intensity": 0}'
     server.answer = lambda request: neutral if "response_format" in request else "Nice!"
     if case == "the reply fails":
-        server.answer = lambda request: 503
+        server.answer = lambda request: 401
     Image.fromarray(picture()).save(tmp_path / "view.png")
     flags = ["--person", "ada", "--endpoint", server.url, "--camera", tmp_path / "view.png"]
     flags += ["--no-appraisal"] * (case == "no appraisal")

@@ -10,9 +10,12 @@ from bisect import insort
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+
+import tenacity
 
 from flashbulb.capture.events import Events
+from flashbulb.capture.outages import Outage
 from flashbulb.errors import FlashbulbError, ModelError, ModelUnavailableError, StoreError
 from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
@@ -30,8 +33,9 @@ _TRIES = 3
 _PAUSE = 0.2  # seconds before the second try; twice that before the third
 _QUEUED = 100_000  # past this, the oldest wait for the next run
 _CLAIMED, _LEASE = 100, 600.0  # of a database's unfinished scenes, and for how many seconds
-_OUTAGE = 3  # scenes in a row with no model to be had, before the rest wait for the next run
 _EXIT_WAIT = 15  # seconds
+_NOT_ASKED = ModelUnavailableError("The model is away.")
+_LAST = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(eq=False)
@@ -46,6 +50,10 @@ class Backlog:
     def __post_init__(self) -> None:
         self._queue: list[tuple[datetime, str, str]] = []
         self._queued: set[tuple[str, str]] = set()
+        # Scenes that wait for a model to be back, and the outages by the part that it makes.
+        self._parked: dict[tuple[str, str], tuple[datetime, str, str]] = {}
+        self._outages: dict[str, Outage] = {}
+        self._alarm: threading.Timer | None = None
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._worker: threading.Thread | None = None
@@ -57,7 +65,7 @@ class Backlog:
         self.regions.fell_behind = self._check
 
     def __len__(self) -> int:
-        return len(self._queued)
+        return len(self._queued | self._parked.keys())
 
     def resume(self) -> None:
         """Take up what earlier runs left undone, once."""
@@ -78,16 +86,21 @@ class Backlog:
                 self._wake()
 
     def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
-        """Wait for all of it. `progress` hears how many scenes are done, and of how many."""
+        """Wait for all of it, but not for a model that is away.
+
+        `progress` hears how many scenes are done, and of how many.
+        """
         before, told = self._done, (0, 0)
         while True:
             with self._changed:
                 busy = bool(self._queued or self._unchecked) or self._swept != self.resumed
                 busy &= self._worker is not None and not self._stopped.is_set()
+                soon = any(outage.is_brief for outage in self._outages.values())
+                busy |= soon and bool(self._parked) and not self._stopped.is_set()
                 if busy:
                     self._changed.wait(0.1)
                 done = self._done - before
-                state = done, done + len(self._queued)
+                state = done, done + len(self)
             if progress and state != told:
                 progress(*(told := state))
             if not busy:
@@ -95,12 +108,19 @@ class Backlog:
 
     def take_one(self, lease: float) -> bool:
         """For a worker: complete one of anyone's scenes, on this thread. False if there is none."""
+        # In an outage, each claim would only put a scene's next try further off.
+        if outage := next((one for one in self._outages.values() if one.left), None):
+            return outage.is_brief and not self._stopped.wait(min(outage.left, 1))
         if job := self.store.claim(lease):
             self._complete(*job)
         return job is not None
 
     def stop(self) -> None:
         self._stopped.set()
+        if self._alarm:
+            self._alarm.cancel()
+        if interrupt := getattr(self.models.captioner, "interrupt", None):
+            interrupt()
 
     def _check(self, person: str) -> None:
         with self._changed:
@@ -121,7 +141,6 @@ class Backlog:
             worker.join(_EXIT_WAIT)
 
     def _work(self) -> None:
-        outages = 0
         while True:
             if self.resumed and not self._swept:
                 self._sweep()
@@ -142,14 +161,31 @@ class Backlog:
                 self._catch_up()
                 continue
             _, person, scene_id = job
-            outages = outages + 1 if self._complete(person, scene_id) else 0
+            key = person, scene_id
+            away = self._complete(person, scene_id, again=key in self._parked)
             with self._changed:
-                self._queued.discard((person, scene_id))
-                self._done += 1
-                if outages >= _OUTAGE and self._queue:
-                    log.warning("%d more scenes are left for the next run.", len(self._queue))
-                    self._queue.clear()
-                    self._queued.clear()
+                self._queued.discard(key)
+                self._parked.pop(key, None)
+                self._done += not away
+                if away and len(self._parked) < _QUEUED:
+                    # The picture may be the cause, so the others get their turn first.
+                    self._parked[key] = job if away is _NOT_ASKED else (_LAST, *key)
+                    self._set_alarm()
+
+    def _set_alarm(self) -> None:
+        if self._alarm is None and not self._stopped.is_set():
+            left = min((one.left for one in self._outages.values() if one.left), default=0)
+            self._alarm = threading.Timer(min(left, threading.TIMEOUT_MAX), self._unpark)
+            self._alarm.daemon = True
+            self._alarm.start()
+
+    def _unpark(self) -> None:
+        with self._changed:
+            self._queue += [job for key, job in self._parked.items() if key not in self._queued]
+            self._queue.sort()
+            self._queued.update(self._parked)
+            self._alarm = None
+            self._wake()
 
     def _look_over(self, person: str) -> None:
         try:
@@ -171,21 +207,23 @@ class Backlog:
     def _catch_up(self) -> None:
         """One picture, so that a new scene never waits behind an old store."""
         if person := max(self._old, key=lambda who: self._old[who][-1].at, default=None):
-            self._try(self.regions.save, person, self._old[person].pop().id)
+            self._try("regions", person, self._old[person].pop().id)
             if not self._old[person] or self.models.detector is None:
                 del self._old[person]
 
-    def _complete(self, person: str, scene_id: str) -> bool:
-        """Gives whether a model could not be had."""
-        steps = self._embed, self.regions.save, self._caption
-        failures = [self._try(step, person, scene_id) for step in steps]
+    def _complete(self, person: str, scene_id: str, *, again: bool = False) -> Exception | None:
+        """Gives the error, if a model could not be had."""
+        parts = ("vector", "caption") if again else ("vector", "regions", "caption")
+        failures = [self._try(part, person, scene_id) for part in parts]
         with suppress(StoreError):
-            if failures[-1] and (scene := self.scenes.one(person, scene_id)):
+            if failures[-1] not in (None, _NOT_ASKED) and (
+                scene := self.scenes.one(person, scene_id)
+            ):
                 self.events.post(
                     Event("caption_failed", person, scene.at, scene.source, scene=scene)
                 )
         self.events.deliver()
-        return any(isinstance(failure, ModelUnavailableError) for failure in failures)
+        return next((one for one in failures if isinstance(one, ModelUnavailableError)), None)
 
     def _sweep(self) -> None:
         try:
@@ -204,29 +242,48 @@ class Backlog:
         except Exception as error:  # this thread must live on, or `finish` would wait for ever
             log.warning("Unfinished scenes cannot be listed: %s.", first_line(error, 600))
 
-    def _try(self, step: Callable[[Scene], None], person: str, scene_id: str) -> Exception | None:
-        failure = None
-        for attempt in range(_TRIES):
-            if self._stopped.wait(attempt * _PAUSE):
-                return None
-            try:
-                if not self.permissions.hides(person) and (
-                    scene := self.scenes.one(person, scene_id)
-                ):
-                    step(scene)
-                return None
-            except Exception as error:  # whatever a back end raises, the other scenes go on
-                if failure is None and isinstance(error, ModelUnavailableError):
-                    log.info("%s It is being tried again.", error)  # each try can take a minute
-                failure = error
-        cause = first_line(failure, 600)
-        if not isinstance(failure, FlashbulbError):
-            cause = f"{type(failure).__name__}: {cause}"
-        part = (
-            "caption" if step == self._caption else "vector" if step == self._embed else "regions"
+    def _try(self, part: str, person: str, scene_id: str) -> Exception | None:
+        step = {"vector": self._embed, "regions": self.regions.save, "caption": self._caption}[part]
+        lacks = {"vector": self._lacks_vector, "caption": self._lacks_caption}.get(part)
+        attempts = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            stop=tenacity.stop_after_attempt(_TRIES),
+            wait=tenacity.wait_incrementing(_PAUSE, _PAUSE),
+            reraise=True,
         )
-        log.warning("%s is kept with no %s until a later run. %s.", scene_id, part, cause)
-        return failure
+        try:
+            for attempt in attempts:
+                with attempt:
+                    if self._stopped.is_set() or self.permissions.hides(person):
+                        return None
+                    scene = self.scenes.one(person, scene_id)
+                    if scene is None or (lacks and not lacks(scene)):
+                        return None
+                    if self._outages.get(part, Outage()).left:
+                        return _NOT_ASKED
+                    step(scene)
+        except Exception as error:  # whatever a back end raises, the other scenes go on
+            if not self._stopped.is_set():
+                self._failed(part, scene_id, error)
+                return error
+        with self._changed:
+            self._outages.pop(part, None)
+        return None
+
+    def _failed(self, part: str, scene_id: str, error: Exception) -> None:
+        cause = first_line(error, 600)
+        if not isinstance(error, FlashbulbError):
+            cause = f"{type(error).__name__}: {cause}"
+        with self._changed:
+            outage = self._outages.pop(part, Outage())
+            if isinstance(error, ModelUnavailableError):
+                self._outages[part] = outage
+                outage.fail(error.retry_after)
+        if not isinstance(error, ModelUnavailableError):
+            log.warning("%s is kept with no %s until a later run. %s.", scene_id, part, cause)
+        else:
+            again = f"That is tried again in {outage.pause:.0f} s, or by a later run"
+            log.warning("Scenes are kept with no %s for now. %s. %s.", part, cause, again)
 
     def _lacks_vector(self, scene: Scene) -> bool:
         return scene.has_picture and scene.embedding_model is None
@@ -262,3 +319,9 @@ class Backlog:
                 return None
             self.store.put_scene(scene.person, scene.id, record | fields, vector=vector)
         return self.scenes.one(scene.person, scene.id)
+
+
+def _may_pass(error: BaseException) -> bool:
+    """A server's client has made its own tries."""
+    final = isinstance(error, ModelUnavailableError) or getattr(error, "status", None)
+    return isinstance(error, Exception) and not final

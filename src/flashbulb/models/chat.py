@@ -1,50 +1,61 @@
-"""Talking to an OpenAI-compatible server through the official client."""
+"""Chat completions, for captions and for conversation."""
 
-import asyncio
+import logging
 import os
-import re
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from flashbulb.config import ChatEndpoint
-from flashbulb.errors import ConfigError, ModelError, ModelUnavailableError, install_hint
-from flashbulb.text import first_line
+from flashbulb.errors import ConfigError, ModelError, ModelUnavailableError
+from flashbulb.models.answers import Answer, text_of
+from flashbulb.models.endpoint import Endpoint, RefusedError
+
+log = logging.getLogger(__name__)
+
+Messages = list[dict[str, Any]]
 
 HOW_TO_START = (
     "Start one, for example with `ollama serve` and `ollama pull gemma3:4b`, and then pass "
     "--endpoint http://localhost:11434/v1 (the setting chat_endpoint.url)."
 )
 _HOW_TO_PULL = "Fetch one, as with `ollama pull gemma3:4b`, or name another with --model."
-_HEADERS = "accept", "accept-encoding", "connection", "content-length", "content-type"
-
-
-class RefusedError(ModelError):
-    """The server is there, and would not take this request."""
+_TO_THINK = 4000  # tokens, on top of those for the answer
 
 
 class ChatClient:
-    def __init__(self, settings: ChatEndpoint) -> None:
+    """It learns what its model needs from the server's answers, since names tell nothing."""
+
+    def __init__(
+        self, endpoint: Endpoint, model: str | None, max_tokens: int, *, private: bool = True
+    ) -> None:
+        self.endpoint = endpoint
+        self._model, self._max_tokens = model, max_tokens
+        self._private = private  # whether the words that are sent must stay out of errors
+        self._refused: set[str] = set()
+        self._thinks = False
+
+    @classmethod
+    def of(cls, settings: ChatEndpoint) -> Self:
         if settings.url is None:
             raise ConfigError(f"There is no language model to talk to. {HOW_TO_START}")
-        try:
-            import openai
-        except ImportError:
-            raise ModelUnavailableError(
-                f"The OpenAI client is missing. To get it, {install_hint('llm')}."
-            ) from None
-        self._openai = openai
-        self._settings = settings
-        self._url = settings.url.rstrip("/").removesuffix("/chat/completions")
-        self._name = f"The endpoint at {urlsplit(self._url).netloc}"
-        self._model = settings.model
+        endpoint = Endpoint(
+            settings.url,
+            "chat_endpoint",
+            settings.timeout,
+            "FLASHBULB_CHAT_KEY",
+            key_for(settings.url, "FLASHBULB_CHAT_KEY"),
+            HOW_TO_START,
+            proxied=not settings.is_local,
+        )
+        return cls(endpoint, settings.model, settings.max_tokens)
 
     async def model(self) -> str:
         """The one that is set, else the first that the server lists."""
         if self._model is None:
             if not (listed := await self._listed()):
-                raise ModelUnavailableError(f"{self._name} has no model. {_HOW_TO_PULL}")
+                raise ModelUnavailableError(f"{self.endpoint.name} has no model. {_HOW_TO_PULL}")
             self._model = listed[0]
         return self._model
 
@@ -53,124 +64,96 @@ class ChatClient:
         model = await self.model()
         try:
             listed = await self._listed()
-        except ModelUnavailableError:
-            raise
-        except ModelError as error:  # a server that lists nothing may still answer
-            return str(error)
+        except ModelError as error:
+            if not error.status:
+                raise
+            return str(error)  # a server that lists nothing may still answer
         if {model, f"{model}:latest"} & {*listed}:
             return None
         offered = ", ".join(listed[:10]) or "none"
-        return f"{self._name} does not list {model} (it has {offered}). {_HOW_TO_PULL}"
+        return f"{self.endpoint.name} does not list {model} (it has {offered}). {_HOW_TO_PULL}"
+
+    async def stream(self, messages: Messages, **options: Any) -> AsyncGenerator[str, None]:
+        """The answer, piece by piece. A refusal is an answer too, to be told to the person."""
+        async with aclosing(self._tries(messages, options, stream=True)) as pieces:
+            async for piece, answer in pieces:  # noqa: B007
+                if piece:
+                    yield piece
+        if answer.finish == "length":
+            log.warning("%s", self.cut_off())
+
+    async def whole(self, messages: Messages, *, stream: bool = False, **options: Any) -> Answer:
+        """For a program to read, so a refusal is an error."""
+        answers = [answer async for _, answer in self._tries(messages, options, stream=stream)]
+        if answers[-1].refused:
+            raise self.declined()
+        return answers[-1]
+
+    def cut_off(self) -> ModelError:
+        name, section = self.endpoint.name, self.endpoint.section
+        return ModelError(f"{name} was cut off at its longest answer. Raise {section}.max_tokens.")
+
+    def declined(self) -> ModelError:
+        name, section = self.endpoint.name, self.endpoint.section
+        return ModelError(f"{name} declined to answer. If it often does, change {section}.model.")
 
     async def _listed(self) -> list[str]:
-        async with self._connected() as client, asyncio.timeout(self._settings.timeout):
-            models = (await client.models.list()).data or ()  # null from a new Ollama
-            return [model.id for model in models if "embed" not in model.id]
+        listing = await self.endpoint.json("GET", "models")
+        try:  # `data` is null from a new Ollama
+            return [one["id"] for one in listing["data"] or () if "embed" not in one["id"]]
+        except (LookupError, TypeError):
+            return []
 
-    async def stream(
-        self, messages: list[dict[str, Any]], **options: Any
-    ) -> AsyncGenerator[str, None]:
-        """The answer, piece by piece. The time limit is for the whole of it."""
-        model, heard = await self.model(), False
-        deadline = asyncio.get_running_loop().time() + self._settings.timeout
-        async with self._connected(messages) as client:
-            async with asyncio.timeout_at(deadline):
-                chunks = await client.chat.completions.create(
-                    model=model,
-                    messages=messages,
-                    stream=True,
-                    **{self._length_key: self._settings.max_tokens},
-                    **options,
-                )
-            async with chunks:
-                while True:
-                    # Not around the yield, where it would cancel whatever the caller is doing.
-                    async with asyncio.timeout_at(deadline):
-                        chunk = await anext(chunks, None)
-                    if chunk is None:
-                        break
-                    if piece := chunk.choices and chunk.choices[0].delta.content:
-                        heard = heard or bool(piece.strip())
-                        yield piece
-        if not heard:
+    async def _tries(
+        self, messages: Messages, options: dict[str, Any], *, stream: bool
+    ) -> AsyncGenerator[tuple[str, Answer], None]:
+        """The request is made again only while the model has said nothing."""
+        sent = " ".join(text_of(one.get("content")) for one in messages) if self._private else ""
+        refused, thinks = set(self._refused), self._thinks
+        while True:
+            length = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
+            request = {"model": await self.model(), "messages": messages, "stream": stream}
+            request |= {length: self._max_tokens + _TO_THINK * thinks} | options
+            request = {key: value for key, value in request.items() if key not in refused}
+            answer = Answer()
+            try:
+                body = self.endpoint.pieces("POST", "chat/completions", sent, json=request)
+                async with aclosing(body):
+                    async for piece in body:
+                        yield answer.feed(piece), answer
+                yield answer.feed(b""), answer
+            except RefusedError as error:
+                named = {key for key in ("max_tokens", "temperature") if key in error.complaint}
+                if not named & request.keys():
+                    raise
+                refused |= named
+                continue
+            self._refused = refused
+            spent = answer.finish == "length" and (answer.thought or not answer.text)
+            if spent and not thinks:
+                self._thinks = thinks = True
+                if not (stream and answer.text):
+                    continue
+            self._check(answer, sent)
+            return
+
+    def _check(self, answer: Answer, sent: str) -> None:
+        name, section = self.endpoint.name, self.endpoint.section
+        if answer.broke_off:
+            cause = self.endpoint.cause(answer.error or "the connection ended", sent)
+            raise ModelError(f"{name} broke off ({cause}). See the server's log.")
+        if answer.finish == "content_filter":
+            raise self.declined()
+        if answer.finish == "length" and not answer.text:
+            raise self.cut_off()
+        if answer.garbled or not answer.text:
             raise ModelError(
-                f"{self._name} gave no answer. Check that it is an OpenAI-compatible base URL, "
-                "ending in /v1; for a model that reasons first, raise chat_endpoint.max_tokens."
+                f"{name} gave no chat completion. "
+                f"Check that {section}.url is an OpenAI-compatible base URL, ending in /v1."
             )
 
-    @property
-    def _is_openai(self) -> bool:
-        return urlsplit(self._url).hostname == "api.openai.com"
 
-    @property
-    def _length_key(self) -> str:
-        return "max_completion_tokens" if self._is_openai else "max_tokens"
-
-    @asynccontextmanager
-    async def _connected(self, messages: Sequence[dict[str, Any]] = ()) -> AsyncIterator[Any]:
-        """A client for one request, whose failures become ours."""
-        openai, local = self._openai, self._settings.is_local
-        # OpenAI's own key goes to OpenAI alone.
-        key = os.environ.get("FLASHBULB_CHAT_KEY") or (
-            self._is_openai and os.environ.get("OPENAI_API_KEY")
-        )
-
-        async def anonymise(request: Any) -> None:
-            """The client describes this machine, and adds OpenAI's own settings, in headers."""
-            for name in list(request.headers):
-                if name.startswith("x-stainless-") or not (self._is_openai or name in _HEADERS):
-                    del request.headers[name]
-            if not self._is_openai:  # OPENAI_CUSTOM_HEADERS can replace these too
-                request.headers.update(
-                    {
-                        "host": request.url.netloc.decode(),
-                        "authorization": f"Bearer {key or 'none'}",
-                        "user-agent": "flashbulb",
-                    }
-                )
-
-        # A proxy or a redirect would carry a local request's pictures off this machine.
-        http = await asyncio.to_thread(
-            openai.DefaultAsyncHttpxClient,
-            trust_env=not local,
-            follow_redirects=False,
-            event_hooks={"request": [anonymise]},
-        )
-        try:
-            async with openai.AsyncOpenAI(
-                base_url=self._url, api_key=key or "none", http_client=http, max_retries=0
-            ) as client:
-                yield client
-        except (TimeoutError, openai.APITimeoutError):
-            raise ModelUnavailableError(
-                f"{self._name} did not finish within {self._settings.timeout:g} s. "
-                "Raise chat_endpoint.timeout, or use a smaller model."
-            ) from None
-        except openai.APIConnectionError as error:
-            raise ModelUnavailableError(
-                f"{self._name} cannot be reached. {HOW_TO_START}"
-            ) from error
-        except openai.APIStatusError as error:
-            kind = RefusedError if error.status_code in (400, 415, 422, 500, 501) else ModelError
-            body = error.body or error
-            cause = _without_echo(
-                body.get("message", body) if isinstance(body, dict) else body, messages
-            )
-            raise kind(
-                f"{self._name} answered {error.status_code} ({cause}). "
-                "Check --model, FLASHBULB_CHAT_KEY, and that --endpoint ends in /v1."
-            ) from None  # a logged traceback would show the whole complaint
-        except Exception as error:  # the client does not check what it is sent
-            raise ModelError(
-                f"{self._name} broke off or answered nonsense ({_without_echo(error, messages)}). "
-                "Check that it is an OpenAI-compatible base URL, ending in /v1."
-            ) from None
-
-
-def _without_echo(cause: object, messages: Sequence[dict[str, Any]]) -> str:
-    """A server's complaint less every word that it was sent: it may quote them, and be logged."""
-    contents = (message.get("content") or "" for message in messages)
-    parts = (part for c in contents for part in ([{"text": c}] if isinstance(c, str) else c))
-    sent = " ".join(part.get("text", "") for part in parts).casefold()
-    text = re.sub(r"\\+(?:[uUx][0-9a-fA-F]+|[nrt])", " ", first_line(cause))
-    return re.sub(r"\w+", lambda word: "_" if word[0].casefold() in sent else word[0], text)
+def key_for(url: str, variable: str) -> str:
+    """OpenAI's own key goes to OpenAI alone."""
+    theirs = urlsplit(url).hostname == "api.openai.com" and os.environ.get("OPENAI_API_KEY")
+    return (os.environ.get(variable) or theirs or "").strip()

@@ -17,7 +17,6 @@ from flashbulb.models.base import (
     SentenceEncoder,
     VoiceDetector,
 )
-from flashbulb.models.endpoint import EndpointCaptioner
 from flashbulb.models.expressions import Expressions
 from flashbulb.models.face_choice import load_face_model
 from flashbulb.models.minilm import MiniLmEncoder, Reader, Reranker
@@ -27,9 +26,9 @@ from flashbulb.models.pytorch import Moondream, TorchEmbedder
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.silero import Silero
 from flashbulb.models.smolvlm import SmolVlmCaptioner
-from flashbulb.models.speech_endpoint import EndpointRecogniser
 from flashbulb.models.whisper import Whisper
 from flashbulb.seams import checked
+from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +59,10 @@ class Models:
         if emotions is None:
             emotions = OpenFace(config.models.openface) if config.models.openface else Expressions()
         self.emotions = checked(emotions, "emotion model", "probabilities")
+        rules, named = config.selective_memory, config.names_a_policy
+        by_policy = rules.policy in ("vision", "adaptive") if named else rules.judge_frames
+        self.reads_expressions = by_policy or config.emotion_sampler.enabled
+        self.captioner_failure: str | None = None
         self.detector: Detector | None = None
         if embedder is None or isinstance(embedder, str):
             name = config.models.embedder
@@ -87,13 +90,18 @@ class Models:
     def prepare(self) -> None:
         """Ready the models that storing needs."""
         prepare(self.embedder)
-        prepare(self.emotions)
+        if self.reads_expressions:
+            prepare(self.emotions)
         with self.optional("detector"):
             prepare(self.detector)
         try:
             prepare(self.captioner)
-        except ModelUnavailableError as error:
-            raise ModelUnavailableError(f"{error} Or go on with --no-captions.") from error
+        except Exception as error:  # whatever it raises, a moment does not come again
+            self.captioner, self.captioner_failure = None, f"{first_line(error, 900)}."
+            log.warning(
+                "Scenes are stored without captions, which a later run adds. %s",
+                self.captioner_failure,
+            )
 
     @contextmanager
     def optional(self, role: Literal["reranker", "reader", "detector"]) -> Iterator[None]:
@@ -108,7 +116,7 @@ class Models:
         roles = {
             "embedder": self.embedder,
             "captioner": self.captioner,
-            "emotion model": self.emotions,
+            "emotion model": self.emotions if self.reads_expressions else None,
         }
         return {
             role: model
@@ -146,6 +154,8 @@ def prepare(backend: object) -> None:
 
 def _recogniser(config: Config) -> Recogniser:
     if config.speech.recogniser == "endpoint":
+        from flashbulb.models.speech_endpoint import EndpointRecogniser  # httpx is slow to import
+
         return EndpointRecogniser(config.speech_endpoint, config.speech.language)
     return Whisper(config.speech.language)
 
@@ -157,6 +167,8 @@ def _captioner(config: Config) -> Captioner | None:
         case "moondream2":
             return Moondream()
         case "endpoint":
+            from flashbulb.models.caption_endpoint import EndpointCaptioner
+
             return EndpointCaptioner(config.caption_endpoint)
         case "none":
             return None

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import re
+import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
@@ -11,7 +13,9 @@ import pydantic
 
 from flashbulb.config import ChatEndpoint, Config, load_config
 from flashbulb.errors import InputError, ModelError
-from flashbulb.models.chat import ChatClient, RefusedError
+from flashbulb.models.answers import Answer, without_thoughts
+from flashbulb.models.chat import ChatClient, Messages
+from flashbulb.models.endpoint import RefusedError
 from flashbulb.records import Affect
 from flashbulb.soul.actions import Actions
 from flashbulb.soul.memory import Memory
@@ -26,6 +30,9 @@ log = logging.getLogger(__name__)
 
 _Answer = TypeVar("_Answer", bound=pydantic.BaseModel)
 
+# A refusal may be of that one picture, and a server may be given another model.
+_BLIND_FOR = 300.0  # seconds
+_OF_PICTURES = re.compile("(?i)image|vision|multimodal")
 _APPRAISE = (
     "You judge the emotion that a remark stirs in a warm listener. Small talk and plain questions "
     "are neutral. Intensity runs from 0, none, to 1, life-changing."
@@ -55,8 +62,9 @@ class LanguageModel:
         given |= settings | ({"model": model} if model else {})
         flags = {f"chat_endpoint.{key}": value for key, value in given.items()}
         self._settings = own = load_config(Config(), flags).chat_endpoint
-        self._client = ChatClient(own)
+        self._client = ChatClient.of(own)
         self._sees = own.pictures and (own.is_local or own.allow_remote)
+        self._blind_until = 0.0
 
     async def name(self) -> str:
         """The model in use. It fails if the server is not there, and warns if the model is not."""
@@ -75,27 +83,29 @@ class LanguageModel:
             text = await Actions(step).speak(pieces)
         else:
             text = "".join([piece async for piece in pieces])
-        return working_memory.with_monologue(text.strip())
+        return working_memory.with_monologue(without_thoughts(text))
 
     async def ask(self, memories: Iterable[Memory], question: str, shape: type[_Answer]) -> _Answer:
         """An answer in the shape of a pydantic model. One that does not fit gets a second try."""
         schema = shape.model_json_schema()
         prompt = f"{question}\nAnswer with one JSON object of this schema: {json.dumps(schema)}"
-        asked = _whole(memories).with_memory(Memory("user", prompt))
+        asked = _gathered(memories).with_memory(Memory("user", prompt))
         form = {"name": "answer", "schema": schema}
         options: dict[str, Any] = {"response_format": {"type": "json_schema", "json_schema": form}}
         for _ in range(2):
             try:
-                text = await self._text(asked, **options)
+                answer = await self._whole(asked, **options)
             except RefusedError:  # not every server can hold a model to a schema
-                text = await self._text(asked, **(options := {}))
+                answer = await self._whole(asked, **(options := {}))
             try:
-                return shape.model_validate(_json_in(text))
+                return shape.model_validate(_json_in(answer.text))
             except pydantic.ValidationError as error:
+                if answer.finish == "length":
+                    raise self._client.cut_off() from None
                 first = error.errors()[0]
                 fault = f"{'.'.join(map(str, first['loc'])) or 'the answer'}: {first['msg']}"
             again = Memory("user", f"That does not fit ({fault}). Give the JSON object alone.")
-            asked = asked.with_monologue(text).with_memory(again)
+            asked = asked.with_monologue(answer.text).with_memory(again)
         raise ModelError(
             f"The model twice gave an answer that does not fit ({first_line(fault)}). "
             "Use a larger model, or a server that enforces JSON schemas, such as Ollama."
@@ -119,28 +129,39 @@ class LanguageModel:
             answer.label, answer.intensity, moment, said.person, said.content, source=said.source
         )
 
-    async def _text(self, memories: Iterable[Memory], **options: Any) -> str:
-        return "".join([piece async for piece in self._stream(memories, temperature=0, **options)])
+    async def _whole(self, memories: Iterable[Memory], **options: Any) -> Answer:
+        *seeing, blind = self._requests(memories)
+        for messages in seeing:
+            with suppress(RefusedError):
+                return await self._client.whole(messages, stream=True, temperature=0, **options)
+        return await self._client.whole(blind, stream=True, temperature=0, **options)
 
-    async def _stream(self, memories: Iterable[Memory], **options: Any) -> AsyncIterator[str]:
-        fitting = _fit(_whole(memories), self._settings.context_tokens)
-        tries = [True, False] if self._sees and any(m.pictures for m in fitting) else [False]
-        for images in tries:
+    async def _stream(self, memories: Iterable[Memory]) -> AsyncIterator[str]:
+        requests = self._requests(memories)
+        for messages in requests:
             try:
-                messages = _in_turns(fitting.to_messages(images=images))
-                async with aclosing(self._client.stream(messages, **options)) as pieces:
+                async with aclosing(self._client.stream(messages)) as pieces:
                     async for piece in pieces:
-                        if tries[0] and not images and self._sees:
-                            log.info("The model takes no pictures, so it gets their captions.")
-                            self._sees = False
                         yield piece
-                return
-            except RefusedError:
-                if not images:
+                break
+            except RefusedError as error:
+                if messages is requests[-1]:
                     raise
+                # Otherwise a 500 is the server's own trouble, which passes.
+                of_pictures = error.status != 500 or bool(_OF_PICTURES.search(error.complaint))
+        if messages is not requests[0] and of_pictures:
+            log.info("The model takes no pictures, so it gets their captions.")
+            self._blind_until = time.monotonic() + _BLIND_FOR
+
+    def _requests(self, memories: Iterable[Memory]) -> list[Messages]:
+        """With the pictures, if they may go, and then with their captions."""
+        fitting = _fit(_gathered(memories), self._settings.context_tokens)
+        sees = self._sees and time.monotonic() >= self._blind_until
+        tries = [True, False] if sees and any(m.pictures for m in fitting) else [False]
+        return [_in_turns(fitting.to_messages(images=images)) for images in tries]
 
 
-def _whole(memories: Iterable[Memory]) -> WorkingMemory:
+def _gathered(memories: Iterable[Memory]) -> WorkingMemory:
     return memories if isinstance(memories, WorkingMemory) else WorkingMemory(memories)
 
 
@@ -175,8 +196,7 @@ def _joined(*contents: str | list[Any]) -> str | list[Any]:
 
 
 def _json_in(text: str) -> object:
-    """Models wrap it in a fence, or think aloud first."""
-    text = text.rpartition("</think>")[2]
+    """Models wrap it in a fence."""
     try:
         return json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):
@@ -190,7 +210,7 @@ def _as_perception(utterance: str | Perception | WorkingMemory) -> Perception:
             raise InputError("Working memory holds no utterance to appraise. Perceive one first.")
         # The default wording is NAME ACTION: "CONTENT".
         quoted = last.text.partition(': "')[2] if last.text.endswith('"') else ""
-        time = last.metadata.get("timestamp", datetime.now(UTC))
+        then = last.metadata.get("timestamp", datetime.now(UTC))
         words = quoted[:-1] or last.text
-        return Perception("said", words, metadata=last.metadata, timestamp=time, person=last.person)
+        return Perception("said", words, metadata=last.metadata, timestamp=then, person=last.person)
     return utterance if isinstance(utterance, Perception) else Perception("said", utterance)
