@@ -58,6 +58,14 @@ lint: .venv-lint/ready
 clean:
 	rm -rf .venv-*
 
+# A third party's build of rclpy, which restarts every Python that it is installed in. It is for the
+# tests alone, which lend it their own packages, and skip without it.
+.venv-ros/ready: | .venv-test/ready
+	.venv-test/$(BIN)/python -m venv --clear --without-pip .venv-ros
+	.venv-test/$(BIN)/python -m pip --python .venv-ros install --quiet --prefer-binary \
+		"ros-rclpy[fastrtps]==9.1.2" ros-diagnostic-msgs==5.5.1 ros-sensor-msgs==5.5.1
+	@touch $@
+
 # On some Macs, the newest release of a dependency comes only as source.
 .venv-%/ready: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \

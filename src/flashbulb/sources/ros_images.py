@@ -21,6 +21,8 @@ _ENCODINGS = {
     "8uc4": (4, "BGRA2RGB"),
     **dict.fromkeys(["yuv422", "uyvy"], (2, "YUV2RGB_UYVY")),
     **dict.fromkeys(["yuv422_yuy2", "yuyv"], (2, "YUV2RGB_YUY2")),
+    "nv12": (1, "YUV2RGB_NV12"),
+    "nv21": (1, "YUV2RGB_NV21"),
     "bayer_rggb": (1, "BayerBG2RGB"),
     "bayer_bggr": (1, "BayerRG2RGB"),
     "bayer_gbrg": (1, "BayerGR2RGB"),
@@ -41,6 +43,8 @@ def pixels_of(message: Any, max_side: int) -> Pixels:
         )
     check_pixels("The picture", width, height, FRAME_PIXELS)
     channels, conversion = _ENCODINGS[layout]
+    if layout.startswith("nv"):  # the colours lie below the picture, in half as many rows
+        height += height // 2
     wide = ">u2" if message.is_bigendian else "<u2"
     kind = np.dtype(wide if encoding.endswith("16") else "u1")
     try:

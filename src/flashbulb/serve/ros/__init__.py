@@ -1,0 +1,1 @@
+"""A ROS 2 node, on the robot's own rclpy."""
