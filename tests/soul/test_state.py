@@ -14,6 +14,7 @@ from flashbulb.soul import (
     use_process_memory,
 )
 from helpers import python
+from racing import open_new_files
 from souls import listen, say, texts
 
 pytestmark = pytest.mark.anyio
@@ -112,3 +113,13 @@ asyncio.run(Soul("N", lambda wm, params: wm).perceive(Perception("said", "hi")))
 print([name for name in "onnxruntime tokenizers openai av cv2".split() if name in sys.modules])
 """
     assert python("-c", program).stdout == "[]\n"
+
+
+def test_processes_open_a_new_file_at_once(tmp_path, processes):
+    start, results = processes.Barrier(4), processes.Queue()
+    for name in "ABCD":
+        processes.Process(target=open_new_files, args=(tmp_path, name, start, results)).start()
+    assert [results.get(timeout=60) for _ in "ABCD"] == [[]] * 4
+    with closing(sqlite3.connect(tmp_path / "0.sqlite")) as sql:
+        assert sql.execute("SELECT count(*) FROM souls").fetchone() == (4,)
+        assert sql.execute("PRAGMA journal_mode").fetchone() == ("wal",)

@@ -1,6 +1,8 @@
+import errno
 import json
 import os
 import shutil
+import stat
 import unicodedata
 from datetime import UTC, datetime
 from pathlib import Path
@@ -169,3 +171,25 @@ def test_the_decision_log_is_bounded_and_holds_no_words(open_memory, store):
     assert 4_000 < len(logged) <= 10_000
     assert b"secret" not in logged
     assert memory.decisions("ada")[-1].at == at(199)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX, where folders are synced")
+@pytest.mark.parametrize("code", ["EINVAL", "ENOTSUP", "ENOSYS", "EBADF", "EACCES", "EIO"])
+def test_a_file_system_that_cannot_sync_a_folder(open_memory, monkeypatch, code):
+    real = os.fsync
+
+    def fsync(handle):
+        if stat.S_ISDIR(os.fstat(handle).st_mode):
+            raise OSError(getattr(errno, code), code)
+        real(handle)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    if code == "EIO":  # a disk that fails is no such thing
+        with pytest.raises(StoreError, match="EIO"):
+            open_memory().keep("ada", picture())
+        return
+    memory = open_memory()
+    memory.keep("ada", picture(), utterance="My kite")
+    memory.keep("bo", utterance="My bike")
+    memory.forget_person("bo")
+    assert (memory.people(), memory.scenes("ada")[0].utterance) == (["ada"], "My kite")

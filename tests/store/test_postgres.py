@@ -122,6 +122,35 @@ def test_an_outage_is_spooled_and_delivered_once(robot, postgres, tmp_path, capl
     assert PASSWORD not in caplog.text and not traces(tmp_path, PASSWORD, "Lisbon")
 
 
+def set_read_only(postgres, database, value):
+    """For the sessions that are open too, as when a disk fills or a primary is demoted."""
+    sql(postgres.url("postgres"), f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+    sql(postgres.url("postgres"), "SELECT pg_reload_conf()")
+    until(lambda: sql(database, "SHOW transaction_read_only") == [(value,)])
+
+
+def test_a_primary_that_turns_read_only_is_away(robot, postgres, database):
+    lobby = meet(robot("lobby"))
+    lobby.keep("ada", picture(), utterance="My kite is green.", at=at(0))
+    lobby.finish()
+    set_read_only(postgres, database, "on")
+    try:
+        reader = robot("office")  # which cannot save its index
+        assert [len(reader.recall("ada", "my kite")) for _ in range(2)] == [1, 1]
+        lobby.keep("ada", picture(), utterance="zanzibar", at=at(10))
+        assert "read-only" in until(lambda: lobby.status().trouble)
+        with pytest.raises(StoreAwayError, match="read-only"):
+            lobby.forget_person("ada")
+        lobby.close(wait=False)
+        lobby = robot("lobby")
+        assert lobby.hear("Remember this: I moved to Basel.", person="ada", at=at(20)).kept
+    finally:
+        set_read_only(postgres, database, "off")
+    until(lambda: len(lobby._parts.spool) == 0)
+    said = [scene.utterance for scene in reader.scenes("ada")[2:]]
+    assert said == ["zanzibar", "Remember this: I moved to Basel."]
+
+
 def test_words_and_visits_outlast_an_outage(robot, postgres, tmp_path):
     lobby = meet(robot("lobby", preset="companion"))
     postgres.stop()

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from flashbulb.store.files import make_folder, store_errors
 FORMAT_VERSION = 1
 
 _APPLICATION = 0x666C6262  # marks the file as ours
+_PATIENCE = 10.0  # seconds for another process to let go of the file
 _TABLES = (
     "souls (name TEXT PRIMARY KEY, revision INTEGER NOT NULL, head TEXT NOT NULL)",
     "memories (soul TEXT, chunk INTEGER, place INTEGER, record TEXT,"
@@ -56,22 +58,49 @@ class Database:
         if self.path:
             with store_errors("open", self.path):
                 make_folder(self.path.parent)
-                os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600))
-        connection = sqlite3.connect(self.path or ":memory:", timeout=10, check_same_thread=False)
+                # Closing any handle on the file would drop the locks of this process's other souls.
+                if not self.path.exists():
+                    os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600))
+        connection = sqlite3.connect(
+            self.path or ":memory:", timeout=_PATIENCE, check_same_thread=False
+        )
         weakref.finalize(self, connection.close)
+        with connection:  # as one step, so that another process finds the file empty or whole
+            connection.execute("BEGIN IMMEDIATE")
+            self._check(connection)
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            for table in _TABLES:
+                connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        # A crash loses nothing; a power cut may lose the last turns, but never the file.
+        _use_wal(connection)
+        for setting in ("synchronous = NORMAL", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {setting}")
+        return connection
+
+    def _check(self, connection: sqlite3.Connection) -> None:
         owner, version, tables = (
             connection.execute(query).fetchone()[0]
-            for query in ("PRAGMA application_id", "PRAGMA user_version", "PRAGMA page_count")
+            for query in (
+                "PRAGMA application_id",
+                "PRAGMA user_version",
+                "SELECT count(*) FROM sqlite_master",
+            )
         )
-        if tables and owner != _APPLICATION:
+        if (owner or version or tables) and owner != _APPLICATION:
             raise StoreError(f"{self.path} is another program's database. Name a new file.")
         if version > FORMAT_VERSION:
             raise StoreError(f"{self.path} is in the later format {version}. Upgrade flashbulb.")
-        connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-        # A crash loses nothing; a power cut may lose the last turns, but never the file.
-        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
-            connection.execute(f"PRAGMA {setting}")
-        for table in _TABLES:
-            connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        return connection
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """For this one step SQLite does not wait for a lock: it fails at once."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.005)

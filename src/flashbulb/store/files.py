@@ -16,6 +16,16 @@ from flashbulb.store.base import Record
 
 _T = TypeVar("_T")
 _IN_USE_SECONDS = 2.0 if os.name == "nt" else 0.0
+# From network shares, FUSE, folders shared with a virtual machine, and ones that may not be listed.
+_CANNOT_SYNC = {
+    errno.EINVAL,
+    errno.ENOTSUP,
+    errno.EOPNOTSUPP,
+    errno.ENOSYS,
+    errno.EBADF,
+    errno.EACCES,
+    errno.EPERM,
+}
 
 
 @contextmanager
@@ -129,9 +139,14 @@ def remove(path: Path) -> None:
 
 def sync_folder(folder: Path) -> None:
     """A rename survives a power cut only once its folder is on disk. Windows has no such call."""
-    if os.name == "posix":
+    if os.name != "posix":
+        return
+    try:
         handle = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(handle)
         finally:
             os.close(handle)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC:
+            raise

@@ -24,6 +24,7 @@ _DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "10000",
 }
+WRITABLE = {"target_session_attrs": "read-write"}
 # A failed connection has no code, so its words have to tell.
 _REFUSALS = {
     "password|authentication": "Check the user and the password, in the URL or in PGPASSWORD.",
@@ -90,6 +91,8 @@ class Address:
         self._secrets = {given.get("password"), head.partition(":")[2]} - {None, ""}
         # The environment and a service file choose a database as much as the URL does.
         meant = _from_environment() | _from_service(given) | given
+        if "," in meant.get("host", "") + meant.get("hostaddr", ""):
+            self.options = WRITABLE | self.options  # of several hosts, the primary
         place = meant.get("host", "localhost") + (f":{meant['port']}" if "port" in meant else "")
         place += f"({meant['hostaddr']})" if "hostaddr" in meant else ""
         self.shown = f"postgresql://{place}/{meant.get('dbname', meant.get('user', ''))}"
@@ -102,6 +105,8 @@ class Address:
     def refusal(self, error: psycopg.Error) -> StoreError:
         """For a connection that failed."""
         cause = self._cause(error)
+        if re.search("session is read-only|writable connection", str(error)):
+            return self.read_only()
         for words, fix in _REFUSALS.items():
             if re.search(words, str(error)):
                 return StoreError(f"{self.shown} refuses the connection: {cause}. {fix}")
@@ -109,11 +114,15 @@ class Address:
             f"{self.shown} cannot be reached: {cause}. Start it, or check its host and port."
         )
 
+    def read_only(self) -> StoreAwayError:
+        return StoreAwayError(
+            f"{self.shown} is read-only. Make it writable, or name the primary if it is a replica."
+        )
+
     def failure(self, error: psycopg.Error) -> StoreError:
         """For a statement that failed."""
         fixes: dict[type, str] = {
             psycopg.errors.InsufficientPrivilege: _GRANTS,
-            psycopg.errors.ReadOnlySqlTransaction: "Name the primary server, and not a replica.",
             psycopg.errors.LockNotAvailable: "Another process holds this person. Try again.",
             psycopg.errors.DiskFull: "Make room on the server's disk.",
         }

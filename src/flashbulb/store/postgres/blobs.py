@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from flashbulb.store.base import (
     FOREIGN,
+    INDEX,
     PAUSED,
     TERMS,
     Record,
@@ -50,6 +51,7 @@ class Blobs(Session):
         return data
 
     def put_blob(self, person: str | None, name: str, data: bytes) -> None:
+        self._check_index(name)
         with self._db.transaction():
             if person and is_followed(person, name):
                 self.admit(person)
@@ -63,6 +65,7 @@ class Blobs(Session):
         self._see_own_writes()
 
     def remove_blob(self, person: str | None, name: str) -> None:
+        self._check_index(name)
         with self._db.transaction():
             removed = self._db.rows(
                 "DELETE FROM blobs" + _BLOB + " RETURNING 1", person or "", name
@@ -93,3 +96,8 @@ class Blobs(Session):
         with self._db.transaction():
             self._db.rows("DELETE FROM logs" + _BLOB, person, name)
             self._db.insert_many("INSERT INTO logs VALUES (%s, %s, %s, %s)", rows)
+
+    def _check_index(self, name: str) -> None:
+        """Recall saves its index in passing, which must not put a reader's replica away."""
+        if name.startswith(f"{INDEX}/") and self._db.value("SHOW transaction_read_only") == "on":
+            raise self._db.address.read_only()

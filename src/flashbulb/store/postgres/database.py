@@ -15,7 +15,7 @@ from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from flashbulb.errors import StoreAwayError, StoreError
-from flashbulb.store.postgres.address import Address
+from flashbulb.store.postgres.address import WRITABLE, Address
 from flashbulb.store.postgres.schema import migrate
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ class Database:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.trouble: StoreError | None = None
+        self._options: dict[str, Any] = address.options
         self._pool: ConnectionPool[Connection] | None = None
         self._connecting = threading.RLock()
         self._current = _Current()
@@ -59,7 +60,7 @@ class Database:
             if self._pool is None:
                 self._reach()
                 self._pool = ConnectionPool(
-                    kwargs={**self.address.options, "autocommit": True},
+                    kwargs={**self._options, "autocommit": True},
                     configure=lambda connection: connection.execute(_SESSION).close(),
                     min_size=1,
                     max_size=_CONNECTIONS,
@@ -144,6 +145,12 @@ class Database:
         self._waiting[connection] = time.monotonic()
         try:
             yield
+        except psycopg.errors.ReadOnlySqlTransaction:
+            # From now on such a server is away for reads too: they would miss what is spooled,
+            # such as a request to forget.
+            self._options = self.address.options | WRITABLE
+            self.close()
+            raise self.address.read_only() from None
         except psycopg.Error as error:
             if not connection.closed:
                 raise self.address.failure(error) from None
@@ -171,8 +178,7 @@ class Database:
         """By itself and not through the pool, which would try for ever and not say why."""
         try:
             try:
-                options: dict[str, Any] = self.address.options
-                connection = psycopg.connect(**options, autocommit=True)
+                connection = psycopg.connect(**self._options, autocommit=True)
             except psycopg.Error as error:
                 raise self.address.refusal(error) from None
             with connection, self._errors(connection):
