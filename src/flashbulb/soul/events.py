@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from flashbulb.config.callables import by_position
 from flashbulb.soul.perception import Perception
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Listeners:
         self._running: set[asyncio.Future[Any]] = set()
 
     def subscribe(self, callback: Callable[[SoulEvent], object]) -> Callable[[], None]:
+        callback = by_position(callback, "listener", "event")
         self._callbacks.append(callback)
 
         def unsubscribe() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, overload
 
+from flashbulb.config.callables import misfit
 from flashbulb.errors import SoulError
 from flashbulb.soul.actions import Actions
 from flashbulb.soul.buckets import Bucket
@@ -116,6 +117,8 @@ def use_tool(name: str, *, timeout: float = 30.0) -> Callable[..., Pending[Any]]
         raise SoulError(f"There is no tool {name!r} (known: {known}). Add it to Soul(tools=...).")
 
     async def run(arguments: tuple[object, ...], keywords: dict[str, object]) -> Any:
+        if fault := misfit(tools[name], (arguments, keywords)):
+            raise SoulError(f"The tool {name} {fault}. Call it with what it takes.")
         task = asyncio.create_task(call(tools[name], *arguments, **keywords))
         return await within_limit(task, timeout, f"The tool {name}", "Raise use_tool(timeout=).")
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from flashbulb.config.callables import name_of
 from flashbulb.errors import ConfigError, SoulError
 from flashbulb.models.base import SentenceEncoder
 from flashbulb.soul.cells import Cells
 from flashbulb.soul.database import Database
 from flashbulb.soul.events import Listeners
 from flashbulb.soul.inbox import Inbox
-from flashbulb.soul.processes import Course, Process, name_of
+from flashbulb.soul.processes import Course, Process, arguments_for
 from flashbulb.soul.schedule import Schedule
 from flashbulb.soul.state import State, Storage
 from flashbulb.soul.working_memory import WorkingMemory
@@ -65,8 +66,7 @@ class Mind:
 
     def register(self, process: Process, *, listed: bool = False) -> None:
         """Processes are saved by name, so with a state file each needs its own."""
-        if not callable(process):
-            raise ConfigError(f"A process cannot be {process!r}. Pass a function.")
+        arguments_for(process, "process")
         name, saved = name_of(process), self.database.path is not None
         if saved and name not in self._processes and not listed:
             log.warning("Add %s to Soul(processes=[...]), or a restart cannot resume it.", name)

@@ -3,8 +3,10 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, Final
+from itertools import zip_longest
+from typing import Any, Final, Literal, Protocol
 
+from flashbulb.config.callables import Arguments, arrange
 from flashbulb.errors import SoulError
 from flashbulb.soul.memory import Memory
 from flashbulb.soul.names import safe_name
@@ -31,15 +33,29 @@ _Switch = (
 _Done = _Switch | tuple[WorkingMemory, _Next, Params | None, _When]
 Process = Callable[[WorkingMemory, Any], _Done | Awaitable[_Done]]
 """Takes working memory and params. Returns `wm`, `(wm, next)` or `(wm, next, params)`."""
-Processor = Callable[
-    [Perception, WorkingMemory, Process], _Switch | Awaitable[_Switch | None] | None
-]
+_Processed = _Switch | Awaitable[_Switch | None] | None
+
+
+class _ByName(Protocol):
+    def __call__(
+        self, *, perception: Perception, working_memory: WorkingMemory, current_process: Process
+    ) -> _Processed: ...
+
+
+Processor = Callable[[Perception, WorkingMemory, Process], _Processed] | _ByName
 """Returns None to drop the perception, or else as a process does."""
 
+Role = Literal["processor", "process", "subprocess"]
+_TAKES: Mapping[Role, tuple[str, ...]] = {
+    "processor": ("perception", "working_memory", "current_process"),
+    "process": ("working_memory", "params"),
+    "subprocess": ("working_memory", "params"),
+}
 
-def name_of(function: object) -> str:
-    named = getattr(function, "func", function)  # a partial has no name of its own
-    return str(getattr(named, "__name__", type(named).__name__))
+
+def arguments_for(function: object, role: Role, *values: object) -> Arguments:
+    """With no values, it only checks that the function could take them."""
+    return arrange(function, role, dict(zip_longest(_TAKES[role], values)))
 
 
 @dataclass(frozen=True)

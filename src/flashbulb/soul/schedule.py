@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from flashbulb.config.callables import name_of
 from flashbulb.errors import SoulError
 from flashbulb.privacy.conversations import REWORDED
 from flashbulb.soul.database import Database
 from flashbulb.soul.perception import Perception
-from flashbulb.soul.processes import Params, Process, name_of
+from flashbulb.soul.processes import Params, Process
 from flashbulb.soul.state import Record, Storage
 
 _MOST = 10_000

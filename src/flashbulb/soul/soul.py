@@ -16,7 +16,14 @@ from flashbulb.soul.inbox import Arrival
 from flashbulb.soul.memory import CORE_REGION, Memory
 from flashbulb.soul.mind import Mind
 from flashbulb.soul.perception import Perception
-from flashbulb.soul.processes import Course, Params, Process, Processor, default_processor
+from flashbulb.soul.processes import (
+    Course,
+    Params,
+    Process,
+    Processor,
+    arguments_for,
+    default_processor,
+)
 from flashbulb.soul.scenes import scene_processor
 from flashbulb.soul.scenes.storage import PersonStorage
 from flashbulb.soul.step import running_step
@@ -70,6 +77,11 @@ class Soul:
         check_text(name, "A soul's name")
         if not (timeout is None or timeout > 0) or queue_size < 1:
             raise ConfigError("A soul's timeout and queue_size must be above 0.")
+        subprocesses, tools = tuple(subprocesses), _checked_tools(tools)
+        if perception_processor is not None:
+            arguments_for(perception_processor, "processor")
+        for subprocess in subprocesses:
+            arguments_for(subprocess, "subprocess")
         storage = None if scenes is None else PersonStorage(scenes, durable=state is not None)
         self._mind = mind = Mind(
             name,
@@ -78,7 +90,7 @@ class Soul:
             path=None if state is None else Path(state).expanduser(),
             storage=storage,
             encoder=sentence_encoder or (storage.encoder if storage else MiniLmEncoder()),
-            tools=tools or {},
+            tools=tools,
             timeout=timeout,
             queue_size=queue_size,
         )
@@ -88,7 +100,7 @@ class Soul:
             others = core.filter(lambda memory: not memory.metadata.get("persona"))
             mind.working_memory = mind.working_memory.with_region(CORE_REGION, own, *others)
         processor = perception_processor or (scene_processor if storage else default_processor)
-        self._turns = Turns(mind, processor, tuple(subprocesses))
+        self._turns = Turns(mind, processor, subprocesses)
         mind.on_scheduled = self._keep_schedule
         self._loop: asyncio.AbstractEventLoop | None = None
         self._worker: asyncio.Task[None] | None = None
@@ -233,3 +245,16 @@ class Soul:
                 self._fired.add(event.id)
                 self._mind.inbox.put(Arrival(event.perception, self._loop.create_future(), event))
                 self._wake()
+
+
+def _checked_tools(
+    tools: Mapping[str, Callable[..., object]] | None,
+) -> dict[str, Callable[..., object]]:
+    try:
+        named = dict(tools or {})
+    except (TypeError, ValueError):
+        raise ConfigError("A soul's tools need names. Pass {'name': function}.") from None
+    for name, tool in named.items():
+        if not callable(tool):
+            raise ConfigError(f"The tool {name} is a {type(tool).__name__}. Pass a function.")
+    return named

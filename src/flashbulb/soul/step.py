@@ -7,6 +7,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from flashbulb.config.callables import Arguments
 from flashbulb.errors import SoulError
 from flashbulb.records import Decision, Obeyed
 from flashbulb.soul.calls import Pending, call, is_running, within_limit
@@ -56,7 +57,7 @@ class Step:
     _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
     _over: bool = False
 
-    async def run(self, who: str, function: Callable[..., object], *arguments: object) -> object:
+    async def run(self, who: str, function: Callable[..., object], arguments: Arguments) -> object:
         context = copy_context()
         context.run(_current.set, self)
         self.task = asyncio.create_task(self._whole(function, arguments), context=context)
@@ -109,10 +110,8 @@ class Step:
     def _action(self) -> str:
         return self.turn.perception.action
 
-    async def _whole(
-        self, function: Callable[..., object], arguments: tuple[object, ...]
-    ) -> object:
-        result = await call(function, *arguments)
+    async def _whole(self, function: Callable[..., object], arguments: Arguments) -> object:
+        result = await call(function, *arguments[0], **arguments[1])
         for work, awaited in self._work:
             if awaited and not work.claimed:
                 await work

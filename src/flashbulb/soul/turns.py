@@ -5,12 +5,20 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from flashbulb.config.callables import name_of
 from flashbulb.errors import SoulError
 from flashbulb.soul.cells import PROCESSOR
 from flashbulb.soul.events import SoulEvent
 from flashbulb.soul.mind import Mind
 from flashbulb.soul.perception import Perception
-from flashbulb.soul.processes import Course, Outcome, Process, Processor, name_of, read_outcome
+from flashbulb.soul.processes import (
+    Course,
+    Outcome,
+    Process,
+    Processor,
+    arguments_for,
+    read_outcome,
+)
 from flashbulb.soul.schedule import ScheduledEvent
 from flashbulb.soul.step import Step, Turn
 from flashbulb.soul.values import thawed
@@ -69,8 +77,9 @@ class Turns:
             course = guest = Course(event.process, event.params or {}, previous=course.process)
 
         who = f"The processor {name_of(self._processor)}"
-        arguments = turn.perception, mind.working_memory, course.process
-        result = await Step(turn, course, PROCESSOR).run(who, self._processor, *arguments)
+        values = turn.perception, mind.working_memory, course.process
+        arguments = arguments_for(self._processor, "processor", *values)
+        result = await Step(turn, course, PROCESSOR).run(who, self._processor, arguments)
         if result is None:
             return
         outcome = read_outcome(result, who, most_items=3)
@@ -82,8 +91,10 @@ class Turns:
 
         for hops in range(MOST_HOPS + 1):
             who = f"The process {name_of(course.process)}"
-            given = mind.working_memory, thawed(course.params)
-            result = await Step(turn, course, course.scope).run(who, course.process, *given)
+            given = arguments_for(
+                course.process, "process", mind.working_memory, thawed(course.params)
+            )
+            result = await Step(turn, course, course.scope).run(who, course.process, given)
             outcome = read_outcome(result, who, most_items=4)
             if outcome.now and hops == MOST_HOPS:
                 raise SoulError(
@@ -129,8 +140,9 @@ class Turns:
         for subprocess in self._subprocesses:
             who, course = f"The subprocess {name_of(subprocess)}", mind.course
             try:
-                arguments = mind.working_memory, thawed(course.params)
-                result = await Step(turn, course, course.scope).run(who, subprocess, *arguments)
+                values = mind.working_memory, thawed(course.params)
+                arguments = arguments_for(subprocess, "subprocess", *values)
+                result = await Step(turn, course, course.scope).run(who, subprocess, arguments)
                 outcome = read_outcome(result, who, most_items=1)
                 async with self.lock:
                     await mind.commit(self._claimed(turn, outcome), course)
