@@ -103,6 +103,17 @@ def test_hybrid_has_no_cooldown_and_no_guards(open_memory):
     assert times(moments(memory)) == [0, 1, 2]
 
 
+def test_on_the_interval_hybrid_runs_her_older_loop(open_memory, monkeypatch):
+    monkeypatch.setenv("NADINE_STORAGE_TRIGGER", "interval")
+    memory = meet(open_memory("nadine-hybrid"))
+    show(memory, 0, 1)
+    memory.feel("neutral", 0, user_label="joy", user_intensity=0.9, utterance="I won!", at=at(1))
+    show(memory, 1.5, 34)
+    memory.feel("neutral", 0.1, at=at(34))
+    show(memory, 34.5, 55)
+    assert times(moments(memory)) == [3, 18, 33]
+
+
 def test_hybrid_does_not_meet_by_sight(open_memory):
     assert show(open_memory("nadine-hybrid"), 0, 5) == []
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from flashbulb.config.presets import Layer
+from flashbulb.config.presets import Layer, merge
 from flashbulb.errors import ConfigError, InputError
 from flashbulb.limits import SETTINGS_BYTES, SETTINGS_DEPTH, SETTINGS_VALUES
 from flashbulb.reading import read_text
@@ -25,6 +25,8 @@ class SettingsFile:
     values: Layer = field(default_factory=dict)
     lines: dict[Key, int] = field(default_factory=dict)
     is_nadine: bool = False
+    her_rules: frozenset[str] = frozenset()
+    """The keys of `selective_memory` that stand under `perception:`, and not also beside it."""
 
 
 def read_settings(path: Path) -> SettingsFile:
@@ -136,13 +138,20 @@ def _value(node: yaml.Node, key: Key, file: SettingsFile) -> object:
 
 
 def _unwrap_nadine(file: SettingsFile) -> None:
-    """Lift the `perception:` block to the root. Root keys beside it stay, and win."""
+    """Lift the `perception:` block to the root. Each setting beside it stays, and wins."""
     block = file.values.pop("perception") or {}
     if not isinstance(block, dict):
         line = file.lines["perception",]
         raise ConfigError(f"{file.path}, line {line}: indent the settings under `perception:`.")
     block.pop("yolo_face", None)  # Nadine's detector, which ours replaces
-    file.values = block | file.values
+    sections = {name for name, value in block.items() if isinstance(value, dict)}
+    beside = {k: v for k, v in file.values.items() if v is not None or k not in sections}
+    file.values = merge(block, beside)
+    file.her_rules = frozenset(
+        key[2]
+        for key in file.lines
+        if key[:-1] == ("perception", "selective_memory") and key[1:] not in file.lines
+    )
     file.lines = {key[1:]: line for key, line in file.lines.items() if key[0] == "perception"} | {
         key: line for key, line in file.lines.items() if key[0] != "perception"
     }

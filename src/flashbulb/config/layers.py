@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from flashbulb.config.faults import explain, subsection, suggest
 from flashbulb.config.file import Key, read_settings
 from flashbulb.config.kinds import Section
-from flashbulb.config.presets import Layer, merge
+from flashbulb.config.presets import FOR_HER_MODELS, Layer, merge
 from flashbulb.config.schema import Config, Rules
 from flashbulb.errors import ConfigError
 from flashbulb.text import as_key
@@ -42,19 +42,17 @@ def load_config(
     flags = {key: value for key, value in (flags or {}).items() if value is not None}
     if isinstance(config, Config):
         flags = config._flags | flags  # or the environment would win over them this time
-        given, nadine_file = config._given, config._nadine_file
+        given, nadine_file, hers = config._given, config._nadine_file, config._her_rules
     elif isinstance(config, str | os.PathLike):
         file = read_settings(_expanded(config, ""))
         origins = {key: f"{file.path}, line {line}: " for key, line in file.lines.items()}
-        given, nadine_file = (
-            _known(file.values, Config, (), origins, file.is_nadine),
-            file.is_nadine,
-        )
+        nadine_file, hers = file.is_nadine, file.her_rules
+        given = _known(file.values, Config, (), origins, nadine_file)
         if isinstance(store := given.get("store"), str) and not re.match(r"[\w+]{2,}:", store):
             # Beside the file, so that a command finds the same store from any folder.
             given["store"] = str(file.path.parent / _expanded(store, origins["store",]))
     elif config is None:
-        given, nadine_file = {}, False
+        given, nadine_file, hers = {}, False, frozenset()
     else:
         raise ConfigError("`config` must be a path or a Config. For a dict, pass Config(**values).")
 
@@ -72,6 +70,7 @@ def load_config(
     except ValidationError as error:
         raise ConfigError(explain(error.errors()[0], origins)) from None
     loaded._flags = dict(flags)
+    loaded._her_rules = frozenset(rule for rule in hers if f"selective_memory.{rule}" not in flags)
     return loaded
 
 
@@ -96,12 +95,29 @@ def with_model_defaults(config: Config, defaults: Mapping[str, Any]) -> Config:
         if isinstance(default, Mapping):
             named = {as_key(name) for name in given.get(key, ())}
             values[key] |= {name: value for name, value in default.items() if name not in named}
-        elif key not in given:
+        elif key not in given or _is_for_her_model(config, key, default):
             values[key] = default
     try:
         return config.model_copy(update={"selective_memory": Rules(**values)})
     except ValidationError as error:
         raise ConfigError(f"A model's own {explain(error.errors()[0], {})}") from None
+
+
+def _is_for_her_model(config: Config, key: str, default: float) -> bool:
+    """Whether a value only came with Nadine's file, while another model runs in place of hers."""
+    value = getattr(config.selective_memory, key)
+    if key not in config._her_rules or key not in FOR_HER_MODELS or value == default:
+        return False
+    model, shipped = FOR_HER_MODELS[key]
+    if value in shipped:
+        log.info("%s is %g, since Nadine's %g is for %s.", key, default, value, model)
+        return True
+    log.warning(
+        "%s is %g, and the model in use has %g. If yours was chosen for %s, remove it. "
+        "If not, move it to a `selective_memory:` block beside `perception:`.",
+        *(key, value, default, model),
+    )
+    return False
 
 
 def _expanded(path: str | os.PathLike[str], origin: str) -> Path:

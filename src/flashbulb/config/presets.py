@@ -42,6 +42,13 @@ _OMITTED_BY_NADINE = {
     "memorability_threshold": 0.5,
     "happy_boost_factor": 1.0,
 }
+# The rules that her files give for one of her models: that model, and the values that she ships.
+FOR_HER_MODELS = {
+    "novelty_threshold": ("CLIP", (0.45, 0.3)),
+    "happy_boost_factor": ("OpenFace", (1.2, 1.0)),
+}
+# On the interval trigger, her hybrid build runs the loop of the older one.
+_OLDER_LOOP = {key: PRESETS["nadine"][key] for key in ("frame", "affect_spent")}
 
 
 def merge(*layers: Mapping[str, Any]) -> Layer:
@@ -65,12 +72,14 @@ def with_preset(given: Mapping[str, Any], *, nadine_file: bool) -> Layer:
         hybrid = policy == "intensity" or "intensity_threshold" in rules
         implied = "nadine-hybrid" if hybrid else "nadine"
     preset = str(given.get("preset", implied)).strip().casefold()
-    if preset == "nadine-hybrid":  # that build kept the older build's names
-        if policy == "pad_arousal":
+    under = merge(PRESETS.get(preset, {}), _OMITTED_BY_NADINE if nadine_file else {})
+    if preset == "nadine-hybrid":
+        if str(rules.get("trigger", "")).strip().casefold() == "interval":
+            under |= _OLDER_LOOP
+        if policy == "pad_arousal":  # that build kept the older build's names
             rules["policy"] = "intensity"
         if "arousal_threshold" in rules:
             rules.setdefault("intensity_threshold", rules["arousal_threshold"])
-    under = merge(PRESETS.get(preset, {}), _OMITTED_BY_NADINE if nadine_file else {})
     models = {"embedder": NADINE_EMBEDDER} if nadine_file and preset == "nadine" else {}
     return merge(
         {"selective_memory": under, "models": models},

@@ -254,6 +254,7 @@ class Config(Section):
     _given: Layer = PrivateAttr(default_factory=dict)
     _flags: Layer = PrivateAttr(default_factory=dict)
     _nadine_file: bool = PrivateAttr(default=False)
+    _her_rules: frozenset[str] = PrivateAttr(default=frozenset())  # those under `perception:`
 
     def __init__(self, /, **settings: Any) -> None:
         try:

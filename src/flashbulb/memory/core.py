@@ -1,5 +1,6 @@
 """`SelectiveMemory`, with its calls for seeing, feeling, keeping and recalling."""
 
+import inspect
 import logging
 import os
 import time
@@ -13,7 +14,14 @@ from typing import Any, Self
 from flashbulb import cores
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.config import Config, load_config, with_model_defaults
-from flashbulb.errors import FlashbulbError, InputError, ModelError
+from flashbulb.config.callables import by_position
+from flashbulb.errors import (
+    ConfigError,
+    FlashbulbError,
+    InputError,
+    ModelError,
+    ModelUnavailableError,
+)
 from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
 from flashbulb.memory.hearing import HearingCalls
@@ -47,7 +55,7 @@ from flashbulb.records import (
     Status,
 )
 from flashbulb.selection.advice import useless_settings
-from flashbulb.selection.base import Policy, checked_policy
+from flashbulb.selection.base import Policy, checked_policy, judges, reads
 from flashbulb.store.base import Store
 from flashbulb.store.choice import open_store
 from flashbulb.store.lookup import no_such_scene
@@ -130,6 +138,8 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
                 log.warning("%s", note)
         else:
             policy = checked_policy(policy)
+            by_policy = judges(policy, "frame") and reads(policy, "expression")
+            models.reads_expressions = by_policy or config.emotion_sampler.enabled
         opened = open_store(config.store if store is None else store)
         try:
             self._parts = Components(config, opened, models, policy, live=live)
@@ -378,12 +388,18 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         The callback may be called on a background thread, and should be quick. What it raises is
         logged. Call the returned function to unsubscribe.
         """
-        return self._parts.events.subscribe(callback)
+        if inspect.iscoroutinefunction(callback):
+            raise ConfigError(
+                "A subscriber is called on any thread, and is never awaited. Pass a plain "
+                "function, which can hand the event on with loop.call_soon_threadsafe."
+            )
+        return self._parts.events.subscribe(by_position(callback, "subscriber", "event"))
 
     def prepare(self, *, faces: bool = False, pictures: bool = True, speech: bool = False) -> None:
         """Fetch and check the models now, so that a missing one fails here and not mid-run.
 
         A program that has only words passes `pictures=False`, and one that listens `speech=True`.
+        A captioner that cannot load is only a warning: scenes are then stored without captions.
         """
         if faces or (pictures and self.config.privacy.masks):
             prepare(self._parts.models.faces)
@@ -405,6 +421,8 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
 
         After `lease` seconds, the job is given to another.
         """
+        if failure := self._parts.models.captioner_failure:  # it would take jobs and do none
+            raise ModelUnavailableError(failure)
         return self._parts.backlog.take_one(lease)
 
     def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
@@ -414,6 +432,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         """
         if self._parts.events.inside_callback:
             raise FlashbulbError("A subscriber cannot wait for captions. Use close(wait=False).")
+        progress = progress and by_position(progress, "progress callback", "done", "total")
         self._end_streams(list(self._parts.streams))
         self._parts.finish()
         self._parts.deliver()
