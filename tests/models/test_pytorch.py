@@ -3,6 +3,7 @@
 import json
 import string
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -125,6 +126,33 @@ def test_onnx_runtime_tries_a_gpu_provider_and_survives_its_failure(monkeypatch,
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
     assert runtime._session(None, None, may_use_gpu=True) == ["CPUExecutionProvider"]
     assert "CUDAExecutionProvider failed" in caplog.text
+
+
+@pytest.mark.parametrize(("provider", "alone"), [("Dml", True), ("CUDA", False)])
+def test_directml_sessions_take_turns(monkeypatch, provider, alone):
+    """No other thread can get the turn while one makes, runs or frees any of them."""
+    held = []
+
+    class Session:
+        def __init__(self, model, options, providers):
+            self.get_providers = lambda: providers
+            self.run()
+
+        def run(self, *_):
+            held.append(runtime._direct_ml_turn.locked())
+            return []
+
+        __del__ = run
+
+    monkeypatch.setattr("onnxruntime.InferenceSession", Session)
+    available = [f"{provider}ExecutionProvider"]
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: available)
+    monkeypatch.delenv("FLASHBULB_DEVICE", raising=False)
+    for name in "ab":
+        network = runtime.Network(Path(name))
+        network.run({})
+        network.unload()
+    assert held == [alone] * 6
 
 
 def test_openface_gets_bgr_and_its_logits_become_probabilities(transformers, monkeypatch, tmp_path):

@@ -14,6 +14,8 @@ class HubFile:
     sha256: str
     url: str | None = None
     """For a file that its makers do not publish on the hub."""
+    branch: str | None = None
+    """Where to look if the revision lacks the file. Its hash is checked all the same."""
 
 
 @dataclass(frozen=True)
@@ -217,20 +219,22 @@ SILERO_FILE = HubFile(
     "5b8e7edbd7dd64c56a5f2b6794cef3479a9cf6953cd369386a94e5a45f21/silero_vad-6.3-py3-none-any.whl",
 )
 
-# OpenCV's files are pinned by their hashes alone.
+# These revisions are known to hold the float builds, but were never listed for the 8-bit ones.
 YUNET_FILE = HubFile(
     "opencv/face_detection_yunet",
-    "main",
+    "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
     "face_detection_yunet_2023mar_int8bq.onnx",
     122_489,
     "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+    branch="main",
 )
 SFACE_FILE = HubFile(
     "opencv/face_recognition_sface",
-    "main",
+    "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
     "face_recognition_sface_2021dec_int8bq.onnx",
     10_667_852,
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    branch="main",
 )
 FACE_GRAPHS_VERSION = 1
 

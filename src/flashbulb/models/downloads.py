@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -45,7 +46,7 @@ def find(file: HubFile) -> Path | None:
             continue
         from huggingface_hub import try_to_load_from_cache
 
-        cached = try_to_load_from_cache(file.repo, file.name, cache, file.revision)
+        cached = try_to_load_from_cache(file.repo, file.name, cache, file.branch or file.revision)
         if isinstance(cached, str):
             return Path(cached)
     return None
@@ -70,14 +71,11 @@ def fetch(file: HubFile) -> Path:
 
 
 def _download(file: HubFile) -> Path:
-    from huggingface_hub import hf_hub_download
-
     log.info("Downloading %s of %s (%.3g MB)", file.name, file.repo, file.size / 1e6)
     try:
         if file.url:
             return _from_url(file.url, cache_folder() / file.name, file.size)
-        # The files are public, so the user's token has no reason to travel.
-        return Path(hf_hub_download(file.repo, file.name, revision=file.revision, token=False))
+        return _from_hub(file)
     except Exception as error:  # the client raises its HTTP library's errors beside its own
         origin = "PyPI" if file.url else "the model hub"
         raise ModelUnavailableError(
@@ -86,6 +84,19 @@ def _download(file: HubFile) -> Path:
             f"`flashbulb models`, or set FLASHBULB_MODELS to a folder that holds "
             f"{file.repo}/{file.name}."
         ) from error
+
+
+def _from_hub(file: HubFile) -> Path:
+    from huggingface_hub import errors, hf_hub_download
+
+    # The files are public, so the user's token has no reason to travel.
+    get = partial(hf_hub_download, file.repo, file.name, token=False)
+    try:
+        return Path(get(revision=file.revision))
+    except (errors.RevisionNotFoundError, errors.EntryNotFoundError) as error:
+        if not file.branch or isinstance(error, errors.LocalEntryNotFoundError):  # no answer
+            raise
+    return Path(get(revision=file.branch))
 
 
 def _from_url(url: str, path: Path, size: int) -> Path:

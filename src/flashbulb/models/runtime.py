@@ -7,13 +7,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from flashbulb.cores import budget
+from flashbulb.cores import Turn, budget
 from flashbulb.errors import ModelUnavailableError
 from flashbulb.models.cache import network_path
 from flashbulb.models.catalogue import Graph, HubFile
@@ -22,7 +22,11 @@ from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
-_GPU_PROVIDERS = "CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider"
+_DIRECT_ML = "DmlExecutionProvider"
+_GPU_PROVIDERS = "CUDAExecutionProvider", "MIGraphXExecutionProvider", _DIRECT_ML
+# DirectML forbids two runs of one session at once, and its sessions share a device on which even
+# runs of different ones crash. So all of them are made, run and freed in turns.
+_direct_ml_turn = threading.Lock()
 # Seconds. Without a pause, every scene would wait anew for a hub that does not answer.
 _RETRY_AFTER = 60
 
@@ -46,6 +50,7 @@ class Network:
         self._source = source
         self._light, self._mapped, self._convert = light, mapped, convert
         self._session: Any = None
+        self._turn: Turn = nullcontext()
         self._failure: str | None = None
         self._retry_at = 0.0
         self._lock = threading.Lock()
@@ -60,16 +65,18 @@ class Network:
                 except ModelUnavailableError as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER
                     raise
+                if _DIRECT_ML in self._session.get_providers():
+                    self._turn = _direct_ml_turn
                 _give_back_memory()
             return self._session
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
         session = self.load()
-        with budget().light if self._light else budget().heavy:
+        with self._turn, budget().light if self._light else budget().heavy:
             return list(session.run(None, inputs))
 
     def unload(self) -> None:
-        with self._lock:
+        with self._lock, self._turn:
             self._session = None
         _give_back_memory()
 
@@ -84,7 +91,7 @@ class Network:
         options.log_severity_level = 4  # failures arrive as exceptions
         # Spinning threads gain little here, and burn a core that another model could use.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # it would take a second block of working memory
+        options.enable_mem_pattern = False  # DirectML forbids it, and it doubles working memory
         if self._mapped:
             options.add_session_config_entry("session.disable_prepacking", "1")
         if threads := 1 if self._light else budget().heavy_threads:
@@ -118,7 +125,9 @@ def _session(model: Path | bytes, options: Any, *, may_use_gpu: bool) -> Any:
     gpus = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
     if gpus and may_use_gpu and os.environ.get("FLASHBULB_DEVICE") != "cpu":
         try:
-            return onnxruntime.InferenceSession(model, options, [gpus[0], "CPUExecutionProvider"])
+            with _direct_ml_turn if gpus[0] == _DIRECT_ML else nullcontext():
+                providers = [gpus[0], "CPUExecutionProvider"]
+                return onnxruntime.InferenceSession(model, options, providers)
         except Exception as error:
             log.warning("%s failed, so the CPU is used: %s.", gpus[0], first_line(error))
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
