@@ -97,7 +97,7 @@ class People:
                 self._set_tracked([], now)
 
     def in_view(self, at: datetime) -> str | None:
-        """Whose a frame is: the one person with a face or a body, once they have been there a while."""
+        """Whose a frame is: the one person with a face or a body, from a second after they came."""
         with self._changed:
             seen = [p for p in self.tracked if self.of(p).face_id or self.of(p).body_id]
             unread = [p for p in self.tracked if self.of(p).anonymous is None]
