@@ -3,12 +3,15 @@
 import getpass
 import json
 import os
+import select
 import shutil
+import socket
+import socketserver
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -91,14 +94,14 @@ class NetworkCamera(Restartable):
 class Dialogue:
     """It hears every topic, and connects again by itself."""
 
-    def __init__(self, port):
+    def __init__(self, port, host="127.0.0.1"):
         self.heard, self.subscriptions = [], 0
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         client.reconnect_delay_set(1, 1)
         client.on_connect = lambda *_: client.subscribe("nadine/#", 1)
         client.on_subscribe = lambda *_: setattr(self, "subscriptions", self.subscriptions + 1)
         client.on_message = lambda c, u, message: self.heard.append(message)
-        client.connect("127.0.0.1", port)
+        client.connect(host, port)
         client.loop_start()
         until(lambda: self.subscriptions)
 
@@ -150,3 +153,39 @@ class Watcher:
     def stop(self):
         self.process.terminate()
         return self.process.wait(30)
+
+
+class Wire(Restartable):
+    """The network between flashbulb and a broker, which `stop` cuts.
+
+    With `old`, it turns MQTT 5 down as a broker of 3.1.1 does.
+    """
+
+    def __init__(self, port, *, old=False):
+        super().__init__()
+        self._to, self._old = ("127.0.0.1", port), old
+
+    @contextmanager
+    def _run(self):
+        lines, to, old = [], self._to, self._old
+
+        class Relay(socketserver.BaseRequestHandler):
+            def handle(self):
+                with suppress(OSError), socket.create_connection(to) as far:
+                    ends = {self.request: far, far: self.request}
+                    lines.extend(ends)
+                    while data := (line := select.select(ends, [], [])[0][0]).recv(65536):
+                        if old and b"\x00\x04MQTT\x05" in data[:12]:
+                            return line.sendall(b"\x20\x02\x00\x01")
+                        ends[line].sendall(data)
+                return None
+
+        with ThreadingHTTPServer(("127.0.0.1", self.port), Relay) as server:
+            threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+            try:
+                yield
+            finally:
+                server.shutdown()
+                for line in lines:
+                    with suppress(OSError):
+                        line.shutdown(socket.SHUT_RDWR)

@@ -26,7 +26,7 @@ from flashbulb.sources.feeds import open_feed
 from flashbulb.sources.microphone import microphones
 from flashbulb.store.choice import open_store
 from flashbulb.store.folder import FolderStore
-from flashbulb.text import counted, counted_people, first_line
+from flashbulb.text import counted, counted_people
 
 _SPACE_GB = 2.0
 
@@ -222,16 +222,17 @@ def _speech(config: Config) -> _Found:
 
 
 def _broker(config: Config) -> _Found:
+    from flashbulb.serve.mqtt.bridge import subscriptions
     from flashbulb.serve.mqtt.link import Link
 
     if primary := config.mqtt.primary_host:
         try:
-            host = Link(config.mqtt, [], lambda *_: None).check()
+            host = Link(config.mqtt, subscriptions(config.mqtt), lambda *_: None).check()
         except OSError as error:
-            yield "failed", f"{first_line(error)}. Start the broker, or check the mqtt settings."
+            yield "failed", f"{error}. Check the broker and the mqtt settings."
         else:
             yield (
                 ("ok", f"{host} answers.")
                 if host == primary
-                else ("warning", f"Only the fallback answers. Start the broker at {primary}.")
+                else ("warning", f"Only the fallback serves us. Check the broker at {primary}.")
             )

@@ -16,7 +16,7 @@ from flashbulb.demo.recording import photo_path
 from flashbulb.pictures import read_picture
 from flashbulb.serve.mqtt.link import Link
 from helpers import colour_of, link, traces
-from robot import Broker, Dialogue, NetworkCamera, Watcher, installed
+from robot import Broker, Dialogue, NetworkCamera, Watcher, Wire, installed
 from servers import free_port, until
 
 STATUS, STORED, DETECTED = "flashbulb/status", "memory/scene_stored", "graph/user_detected"
@@ -186,6 +186,36 @@ def test_bad_messages_are_told_once_and_the_next_is_handled(robot, known, tmp_pa
     assert not dialogue.on("flashbulb/recall/response")
     labels = [scene.emotion_label for scene in SelectiveMemory(tmp_path / "store").scenes("ada")]
     assert labels == ["neutral", "fear", "joy"]
+
+
+def test_what_is_said_in_a_gap_is_kept_at_its_time_and_never_for_a_newcomer(
+    robot, open_memory, tmp_path
+):
+    memory = enrol(open_memory(), "ada", "bo")
+    dialogue, wire = robot.listen(), Wire(robot.broker.port).start()
+    robot._stack.callback(wire.stop)
+    robot.camera.start()
+    watcher = robot.watch(port=wire.port)
+    dialogue.expect(STORED, scene_type="first_meeting")
+    dialogue.say("flashbulb/utterance", {"utterance": "Remember this: before the gap."})
+    dialogue.expect(STORED, user_message="Remember this: before the gap.")
+    wire.stop()
+    watcher.logs("is gone")
+    dialogue.say(AFFECT, {"label": "joy", "intensity": 0.9, "user_message": "I got the job!"})
+    sent = datetime.now(UTC)
+    wire.start()
+    stored = dialogue.expect(STORED, user_id="ada", user_message="I got the job!")
+    assert memory.scene("ada", stored["scene_id"]).at < sent
+
+    wire.stop()
+    watcher.logs("is gone", 2)
+    robot.camera.view = room("bo")
+    watcher.logs("bo is here")
+    dialogue.say("flashbulb/utterance", {"utterance": "Remember this: whose is it?"})
+    dialogue.say("flashbulb/utterance", {"utterance": "Remember this: mine.", "person": "bo"})
+    wire.start()
+    dialogue.expect(STORED, user_id="bo", user_message="Remember this: mine.")
+    assert "cannot be told" in watcher.log and not traces(tmp_path / "store", "whose is it")
 
 
 def test_the_tracked_face_is_enrolled_at_most_three_times_and_no_other(robot, tmp_path):

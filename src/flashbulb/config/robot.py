@@ -26,7 +26,7 @@ class Mqtt(Section):
     primary_host: str | None = None
     """Unset, there is no MQTT."""
     fallback_host: str | None = None
-    """Used while the primary cannot be reached."""
+    """Used while the primary cannot be reached, or refuses us."""
     port: Annotated[int, Field(gt=0, lt=65536)] | None = None
     """Unset, it is 1883, or 8883 with TLS."""
     keepalive: Annotated[int, Field(gt=0, lt=65536)] = 60
@@ -37,6 +37,10 @@ class Mqtt(Section):
     """Encrypt, and check the broker's certificate."""
     ca_file: str | None = None
     """The authority that signed that certificate. Unset, the system's are trusted."""
+    cert_file: str | None = None
+    """Our own certificate, if the broker wants one. It may hold its key too."""
+    key_file: str | None = None
+    """The key of that certificate. Any passphrase goes in `FLASHBULB_MQTT_KEY_PASSWORD`."""
     prefix: Annotated[str, Field(pattern=r"^[^#+\x00]*[^#+/\x00]$")] = "nadine"
     """The start of every topic."""
     snapshot_folders: list[str] = Field(default=[])

@@ -9,15 +9,18 @@ from paho.mqtt.client import MQTTMessage
 
 from flashbulb.capture.health import Health
 from flashbulb.capture.newest import Newest
+from flashbulb.config import Mqtt
 from flashbulb.errors import InputError
 from flashbulb.memory import SelectiveMemory
 from flashbulb.people.enrolment import Pointed
 from flashbulb.records import DEFAULT_SOURCE, Affect, Frame, Sighting
+from flashbulb.serve.mqtt.company import Company
+from flashbulb.serve.mqtt.connection import STATUS
 from flashbulb.serve.mqtt.inbound import Handler, Inbound, as_object, person_in
-from flashbulb.serve.mqtt.link import STATUS, Link
+from flashbulb.serve.mqtt.link import Link
 from flashbulb.serve.mqtt.others import Others
 from flashbulb.serve.mqtt.outbound import Announcements, Attention
-from flashbulb.serve.mqtt.requests import Requests
+from flashbulb.serve.mqtt.requests import REQUESTS, Requests
 from flashbulb.serve.mqtt.snapshots import save_snapshot
 from flashbulb.sources.affect import affect_from_json
 from flashbulb.store.codecs import as_record
@@ -30,6 +33,13 @@ _APPRAISAL_DELAY = 1.5  # seconds that a language model takes to judge a turn
 _MOST_CROPS = 3
 _FRESH = 2.0  # seconds for which a frame is the current view, and that a request waits for one
 _STATUS_EVERY = 5.0
+_AFFECT, _UTTERANCE, _REPLY = "affect/state", "flashbulb/utterance", "flashbulb/reply"
+_ENROL, _SNAPSHOT = "face_recognition/user_info", "perception/capture_current_view"
+
+
+def subscriptions(settings: Mqtt) -> list[str]:
+    requests = REQUESTS if settings.requests else ()
+    return [_AFFECT, _UTTERANCE, _REPLY, _ENROL, _SNAPSHOT, *requests, STATUS]
 
 
 class Bridge:
@@ -38,17 +48,20 @@ class Bridge:
         self._health = health
         self._settings = settings = memory.config.mqtt
         handlers: dict[str, Handler] = {
-            "affect/state": self._if_ours(self._feel),
-            "flashbulb/utterance": self._if_ours(self._hear),
-            "flashbulb/reply": self._if_ours(self._say),
-            "face_recognition/user_info": self._if_ours(self._enrol, named_is_enough=False),
-            "perception/capture_current_view": self._snapshot,
+            _AFFECT: self._if_ours(self._feel),
+            _UTTERANCE: self._if_ours(self._hear),
+            _REPLY: self._if_ours(self._say),
+            _ENROL: self._if_ours(self._enrol, named_is_enough=False),
+            _SNAPSHOT: self._snapshot,
         }
         if settings.requests:
             requests = Requests(memory, lambda: self._link).handlers()
             handlers |= {topic: self._if_ours(answer) for topic, answer in requests.items()}
-        self._inbound = Inbound(handlers, int(settings.max_payload_kb * 1000))
-        self._link: Link = Link(settings, [*handlers, STATUS], self._receive)
+        self._max_bytes = int(settings.max_payload_kb * 1000)
+        self._inbound = Inbound(handlers, self._max_bytes)
+        history = memory.config.selective_memory.frame_history
+        self._link: Link = Link(settings, subscriptions(settings), self._receive, history)
+        self._company = Company()
         self._attention = Attention(memory, self._link)
         self._announcements = Announcements(memory, self._link)
         self._newest = Newest[tuple[Frame, Sighting]](_FRESH)
@@ -75,19 +88,33 @@ class Bridge:
         """For each frame, and several times a second when there is none."""
         now = time.monotonic()
         self._newest.put(seen)
+        self._company.tick(seen)
         self._attention.tick(seen)
         self._announcements.tick()
         if self._status[0] != self._link.connections or now - self._status[1] >= _STATUS_EVERY:
             self._status = self._link.connections, now
             who = {"robot": self._memory.config.robot_name, "client_id": self._link.id}
-            self._link.publish(
-                STATUS, {"online": True, **who, **self._health.report()}, retain=True
-            )
+            status = {"online": True, **who, **self._health.report()}
+            status["trouble"] = status["trouble"] or self._link.trouble
+            self._link.publish(STATUS, status, retain=True)
 
-    def _receive(self, topic: str, message: MQTTMessage) -> None:
-        if topic != STATUS:
-            self._inbound.receive(topic, message)
-            return
+    def _receive(self, topic: str, message: MQTTMessage, since: datetime | None) -> None:
+        if topic == STATUS:
+            self._hear_status(message)
+        elif since and since < self._company.since and not self._tells_whose(message):
+            self._inbound.skip(
+                topic,
+                "Whose it is cannot be told: it was sent while the broker was out of reach, and "
+                "other people came into view. Give each message a `person` or an `at`.",
+            )
+        else:
+            self._inbound.receive(topic, message, since)
+
+    def _tells_whose(self, message: MQTTMessage) -> bool:
+        fields = as_record(bytes(message.payload[: self._max_bytes]), None) or {}
+        return any(fields.get(key) not in (None, "") for key in ("at", "user_id", "person"))
+
+    def _hear_status(self, message: MQTTMessage) -> None:
         status = as_record(bytes(message.payload[:10_000]), None) or {}
         if status.get("client_id", self._link.id) != self._link.id and self._others.hear(
             status, retained=message.retain

@@ -6,7 +6,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
@@ -18,7 +18,7 @@ from flashbulb.reading import read_json
 log = logging.getLogger(__name__)
 
 Handler = Callable[[bytes, datetime], object]
-"""Takes a payload and the time of its arrival."""
+"""Takes a payload and the time of its arrival: for one that was held in a gap, the gap's start."""
 
 _WAITING = 256
 _REMEMBERED = 512
@@ -32,6 +32,8 @@ class Inbound:
         self._max_bytes = max_bytes
         self._waiting: queue.Queue[tuple[str, bytes, datetime]] = queue.Queue(_WAITING)
         self._seen: deque[tuple[str, int]] = deque(maxlen=_REMEMBERED)
+        self._prompt: deque[tuple[str, int, datetime]] = deque(maxlen=_REMEMBERED)
+        self._dated = datetime.min.replace(tzinfo=UTC)
         self._told: set[tuple[str, str]] = set()
         self._stopped = threading.Event()
         self._worker = threading.Thread(target=self._work, name="flashbulb-inbound", daemon=True)
@@ -43,7 +45,8 @@ class Inbound:
         self._stopped.set()
         self._worker.join(5)
 
-    def receive(self, topic: str, message: MQTTMessage) -> None:
+    def receive(self, topic: str, message: MQTTMessage, since: datetime | None = None) -> None:
+        """One that the broker held for us was sent at some time from `since` on."""
         payload = bytes(message.payload)
         if topic not in self._handlers:
             return None
@@ -55,11 +58,18 @@ class Inbound:
         again = message.dup or (
             topic == "affect/state" and any(k in payload for k in _OWN_IDENTITY)
         )
-        if again and (topic, hash(payload)) in self._seen:
+        key, arrival = (topic, hash(payload)), datetime.now(UTC)
+        # Brokers that are bridged both have it, and the other one served us meanwhile.
+        meanwhile = since and any(one[:2] == key and one[2] > since for one in self._prompt)
+        if meanwhile or (again and key in self._seen):
             return self.skip(topic, "It was handled already.")
+        if since:  # in their order, which "Forget what I just said" goes by
+            arrival = self._dated = max(since, self._dated) + timedelta(milliseconds=1)
+        else:
+            self._prompt.append((*key, arrival))
         try:
-            self._waiting.put_nowait((topic, payload, datetime.now(UTC)))
-            self._seen.append((topic, hash(payload)))
+            self._waiting.put_nowait((topic, payload, arrival))
+            self._seen.append(key)
         except queue.Full:
             self.skip(topic, "Messages come faster than they can be handled. Send fewer.")
 

@@ -1,206 +1,204 @@
 """A connection to a broker that may be down, restart, or have a second address."""
 
-import json
 import logging
-import os
-import socket
-import ssl
+import math
 import threading
+import time
 import uuid
-from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import MQTTMessage
 
 from flashbulb.config import Mqtt
-from flashbulb.errors import ConfigError
+from flashbulb.serve.mqtt.connection import PATIENCE, STATUS, Connection, Login, connect
+from flashbulb.serve.mqtt.outbox import Outbox
+from flashbulb.serve.mqtt.tls import tls_context
 from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
-STATUS = "flashbulb/status"
+OnMessage = Callable[[str, MQTTMessage, datetime | None], None]
+"""Takes a topic, a message, and for one that the broker held, the earliest time it can be of."""
 
-_PATIENCE = 4.0  # seconds for a broker to answer
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _PRIMARY_EVERY = 15.0  # seconds between looks at the primary, while on the fallback
-_OUTBOX = 200
-
-
-@dataclass
-class _Letter:
-    topic: str
-    payload: str
-    info: MQTTMessageInfo | None = None
-
-    @property
-    def delivered(self) -> bool:
-        return self.info is not None and self.info.rc == 0 and self.info.is_published()
+_PARTING = 1.0  # seconds for the last messages to leave
 
 
 class Link:
-    """Topics are given without their prefix. `on_message` is called on the network's thread."""
+    """Topics are given without their prefix. `on_message` is called on the network's thread.
+
+    What is sent to us in a gap of up to `longest_gap` seconds comes after it. The session that
+    holds it is this run's alone, so no other robot and no later run is given it.
+    """
 
     def __init__(
-        self, settings: Mqtt, topics: Sequence[str], on_message: Callable[[str, MQTTMessage], None]
+        self, settings: Mqtt, topics: Sequence[str], on_message: OnMessage, longest_gap: float = 0
     ) -> None:
-        self._settings = settings
-        self._topics = topics
+        self.id = _new_id()
+        # A status that was held for us would tell of a robot that may have gone.
+        levels = {topic: int(topic != STATUS) for topic in topics}
+        seconds = max(1, min(math.ceil(longest_gap), 86_400))
+        self._login = Login(settings, tls_context(settings), self.id, levels, seconds)
+        self._hosts = [
+            *dict.fromkeys(filter(None, (settings.primary_host, settings.fallback_host)))
+        ]
         self._on_message = on_message
-        self._tls = _tls(settings)
-        self.id = f"flashbulb-{uuid.uuid4().hex[:12]}"  # two clients with one id evict each other
-        self._offline = json.dumps({"online": False, "client_id": self.id})
-        self._client: Client | None = None
-        self._outbox: deque[_Letter] = deque(maxlen=_OUTBOX)
-        self._lock = threading.Lock()
-        self._stopped, self._lost = threading.Event(), threading.Event()
+        self._longest_gap = longest_gap
+        self._connection: Connection | None = None
+        self._sessions: dict[str, float] = {}
+        """The hosts that may hold messages for us, and since when."""
+        self._outbox = Outbox()
+        self._told: set[str] = set()
+        self._stopped, self._news = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="flashbulb-mqtt", daemon=True)
         self.connections = 0
 
     @property
     def connected(self) -> bool:
-        return self._client is not None
+        return (connection := self._connection) is not None and not connection.deaf
+
+    @property
+    def trouble(self) -> str | None:
+        return _refusals(connection) if (connection := self._connection) else None
 
     def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._lost.set()
-        self._thread.join(_PATIENCE)
+        self._news.set()
+        self._thread.join(PATIENCE)
 
     def publish(
-        self, topic: str, value: object, *, retain: bool = False, sure: bool = False
+        self, topic: str, value: Mapping[str, Any], *, retain: bool = False, sure: bool = False
     ) -> None:
         """What is `sure` waits out an outage. The rest is soon out of date, and is dropped."""
-        letter = _Letter(self._full(topic), json.dumps(value))
-        with self._lock:
-            if sure:
-                while self._outbox and self._outbox[0].delivered:
-                    self._outbox.popleft()
-                self._outbox.append(letter)
-            if self._client:
-                letter.info = self._client.publish(letter.topic, letter.payload, int(sure), retain)
+        if sure:
+            self._outbox.put(topic, value, retain=retain)
+        elif connection := self._connection:
+            self._outbox.pass_on(connection, topic, value, retain=retain)
+        self._news.set()
 
     def check(self) -> str:
-        """Connect once, and leave no trace. Gives the host, or raises `OSError`."""
-        *others, last = self._hosts()
-        for host in others:
-            with suppress(OSError):
-                _close(self._connect(host, announce=False))
+        """Connect and subscribe once, and leave no trace. Gives the host, or raises `OSError`."""
+        faults = []
+        for host in self._hosts:
+            try:
+                connection = self._try_out(host)
+            except OSError as error:
+                faults.append(f"{host}: {first_line(error)}")
+                continue
+            if not (refusals := _refusals(connection)):
                 return host
-        _close(self._connect(last, announce=False))
-        return last
-
-    def _hosts(self) -> list[str]:
-        hosts = self._settings.primary_host, self._settings.fallback_host
-        return list(dict.fromkeys(filter(None, hosts)))
+            faults.append(refusals.rstrip("."))
+            if not connection.deaf:  # a run would stay with it
+                break
+        raise OSError("; ".join(faults))
 
     def _keep_up(self) -> None:
-        pause, told = _FIRST_PAUSE, set()
+        pause = _FIRST_PAUSE
         while not self._stopped.is_set():
-            for host in self._hosts():
-                try:
-                    client = self._connect(host, announce=True)
-                except OSError as error:
-                    if (trouble := f"{host}: {first_line(error)}") not in told:
-                        told.add(trouble)
-                        log.warning("No broker at %s. It is being tried again.", trouble)
-                    continue
-                log.info("Connected to the broker at %s.", host)
-                self._stay(client, host)
-                pause, told = _FIRST_PAUSE, set()
-                break
+            connection = next(filter(None, map(self._join, self._hosts)), None)
+            while connection:
+                connection, pause = self._stay(connection), _FIRST_PAUSE
             self._stopped.wait(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _stay(self, client: Client, host: str) -> None:
-        with self._lock:
-            self._client = client
-            self.connections += 1
-            for letter in self._outbox:
-                if not letter.delivered:
-                    letter.info = client.publish(letter.topic, letter.payload, 1)
-        primary = self._hosts()[0]
-        while not self._stopped.is_set() and not self._lost.wait(_PRIMARY_EVERY):
-            # The rest of the robot goes back to the primary, and we would be left deaf.
-            if host != primary and _is_open(primary, self._settings.actual_port):
-                break
-        with self._lock:
-            self._client = None
-        if client.is_connected():
-            with suppress(RuntimeError, ValueError):
-                leaving = json.dumps({"online": False, "client_id": self.id, "left": True})
-                client.publish(self._full(STATUS), leaving, 1, retain=True).wait_for_publish(1)
-        elif not self._stopped.is_set():
+    def _stay(self, connection: Connection) -> Connection | None:
+        """Until it is lost or we stop, or until there is a better one, which is given."""
+        host, better = connection.host, None
+        log.info("Connected to the broker at %s.", host)
+        self._connection = connection
+        self.connections += 1
+        offers: list[str] = []
+        threading.Thread(target=self._look_around, args=(connection, offers), daemon=True).start()
+        while not (better or connection.lost or self._stopped.is_set()):
+            self._outbox.flush(connection)
+            self._news.wait(0.5)
+            self._news.clear()
+            better = self._join(offers.pop()) if offers else None
+        deadline = time.monotonic() + _PARTING
+        while self._outbox and not (better or connection.lost) and time.monotonic() < deadline:
+            self._outbox.flush(connection)
+            time.sleep(0.005)
+        self._connection = None
+        self._outbox.ended(connection)
+        if connection.lost and not better:
+            self._told.clear()
+            if connection.modern:
+                self._sessions[host] = connection.heard_at
             log.warning("The broker at %s is gone. It is being tried again.", host)
-        _close(client)
+        connection.leave()
+        return better
 
-    def _connect(self, host: str, *, announce: bool) -> Client:
-        settings = self._settings
-        client = Client(CallbackAPIVersion.VERSION2, self.id, reconnect_on_failure=False)
-        client.connect_timeout = _PATIENCE
-        if settings.username:
-            client.username_pw_set(settings.username, os.environ.get("FLASHBULB_MQTT_PASSWORD"))
-        if self._tls:
-            client.tls_set_context(self._tls)
-        if announce:
-            client.will_set(self._full(STATUS), self._offline, qos=1, retain=True)
-        answered, refusals = threading.Event(), []
-        self._lost = lost = threading.Event()
+    def _look_around(self, connection: Connection, offers: list[str]) -> None:
+        """The rest of the robot goes back to the primary, and we would be left deaf."""
+        place, pause = self._hosts.index(connection.host), 0 if connection.deaf else _PRIMARY_EVERY
+        while not self._stopped.wait(pause) and self._connection is connection:
+            pause = _PRIMARY_EVERY
+            if connection.refused:
+                connection.subscribe()
+            for host in self._hosts if connection.deaf else self._hosts[:place]:
+                with self._telling(host):
+                    if host != connection.host and not self._try_out(host).deaf:
+                        offers[:] = [host]
+                        self._news.set()
+                        break
 
-        def on_connect(client: Client, _: Any, flags: Any, reason: Any, properties: Any) -> None:
-            if reason.is_failure:
-                refusals.append(f"it refused us ({reason}); check mqtt.username and the password")
-            elif self._topics:
-                client.subscribe([(self._full(topic), 1) for topic in self._topics])
-                return
-            answered.set()
+    def _try_out(self, host: str) -> Connection:
+        """Under another id, since both hosts may be names of one broker."""
+        login = replace(self._login, id=_new_id(), session_seconds=0)
+        (connection := connect(login, host)).close()
+        return connection
 
-        def on_disconnect(*_: Any) -> None:
-            lost.set()
-            answered.set()
+    def _join(self, host: str) -> Connection | None:
+        # With no session of its own, it may be another name for the broker that has one.
+        since = self._sessions.get(host, max(self._sessions.values(), default=-math.inf))
+        resume = (gap := time.monotonic() - since) <= self._longest_gap
+        start = datetime.now(UTC) - timedelta(seconds=gap) if resume else None
+        login = replace(
+            self._login,
+            resume=resume,
+            # A login in 3.1.1 would end the session.
+            only_modern=resume and host in self._sessions,
+            on_message=lambda topic, message, held: self._on_message(
+                topic, message, start if held else None
+            ),
+            on_news=self._news.set,
+        )
+        with self._telling(host):
+            connection = connect(login, host)
+            self._sessions.pop(host, None)
+            self._tell(_refusals(connection))
+            return connection
+        return None
 
-        prefix = self._full("")
-        client.on_connect, client.on_disconnect = on_connect, on_disconnect
-        client.on_subscribe = lambda *_: answered.set()
-        client.on_message = lambda c, u, m: self._on_message(m.topic.removeprefix(prefix), m)
+    @contextmanager
+    def _telling(self, host: str) -> Iterator[None]:
         try:
-            client.connect(host, settings.actual_port, settings.keepalive)
-        except (ValueError, UnicodeError) as error:
-            raise OSError(f"that is no host name ({error})") from error
-        client.loop_start()
-        if not answered.wait(_PATIENCE) or refusals or lost.is_set():
-            _close(client)
-            raise OSError(refusals[0] if refusals else "it does not answer; check the port and TLS")
-        return client
+            yield
+        except OSError as error:
+            self._tell(f"No broker at {host}: {first_line(error)}. It is being tried again.")
 
-    def _full(self, topic: str) -> str:
-        return f"{self._settings.prefix}/{topic}"
+    def _tell(self, trouble: str | None) -> None:
+        if trouble and trouble not in self._told:
+            self._told.add(trouble)
+            log.warning("%s", trouble)
 
 
-def _close(client: Client) -> None:
-    client.disconnect()
-    client.loop_stop()
+def _new_id() -> str:
+    return f"flashbulb-{uuid.uuid4().hex[:12]}"  # two clients with one id evict each other
 
 
-def _is_open(host: str, port: int) -> bool:
-    with suppress(OSError, UnicodeError), socket.create_connection((host, port), _PATIENCE):
-        return True
-    return False
-
-
-def _tls(settings: Mqtt) -> ssl.SSLContext | None:
-    if settings.ca_file and not settings.tls:
-        raise ConfigError("mqtt.ca_file is set, and mqtt.tls is not. Set mqtt.tls to true.")
-    try:
-        file = Path(settings.ca_file).expanduser() if settings.ca_file else None
-        return ssl.create_default_context(cafile=file) if settings.tls else None
-    except OSError as error:
-        raise ConfigError(
-            f"mqtt.ca_file cannot be read ({first_line(error)}). Name a PEM file."
-        ) from error
+def _refusals(connection: Connection) -> str | None:
+    if not connection.refused:
+        return None
+    return (
+        f"The broker at {connection.host} refuses the subscription to "
+        f"{', '.join(connection.refused)}. Allow it for this user."
+    )

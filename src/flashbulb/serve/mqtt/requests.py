@@ -15,6 +15,9 @@ from flashbulb.serve.shapes import as_json
 from flashbulb.soul import Params, Perception, Soul, WorkingMemory
 from flashbulb.times import parse_time
 
+_NAMES = "recall", "brief", "perception", "keep"
+REQUESTS = tuple(f"flashbulb/{name}/request" for name in _NAMES)
+
 _CONTEXT_TOKENS = 3000
 
 _Answer = Callable[[dict[str, Any], datetime], dict[str, Any]]
@@ -29,13 +32,8 @@ class Requests:
         self._soul = Soul("flashbulb", _listen, scenes=memory)
 
     def handlers(self) -> dict[str, Handler]:
-        answers = {
-            "recall": self._recall,
-            "brief": self._brief,
-            "perception": self._perceive,
-            "keep": self._keep,
-        }
-        return {f"flashbulb/{name}/request": self._handler(name, a) for name, a in answers.items()}
+        answers = self._recall, self._brief, self._perceive, self._keep
+        return dict(zip(REQUESTS, map(self._handler, _NAMES, answers), strict=True))
 
     def _handler(self, name: str, answer: _Answer) -> Handler:
         def handle(payload: bytes, arrival: datetime) -> None:
