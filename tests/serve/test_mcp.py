@@ -4,12 +4,17 @@ import base64
 import json
 import os
 import sys
+import threading
 
+import numpy as np
 import pytest
 from mcp import Client, StdioServerParameters
 
 from flashbulb.pictures import encode_jpeg
-from helpers import ROOT, colour_of, meet, picture, three_colours
+from flashbulb.serve.mcp import Loading, loading, mcp_server
+from flashbulb.serve.mcp.results import as_text
+from flashbulb.testing import FakeEmbedder, FakeSentenceEncoder
+from helpers import ROOT, at, colour_of, meet, picture, three_colours
 
 pytestmark = pytest.mark.anyio
 
@@ -114,3 +119,84 @@ async def test_an_agent_learns_nothing_by_a_listing_or_an_error(connect, memory)
     async with connect("--person", "adda", "--allow-forget") as client:
         refusal = await client.call_tool("forget_person", {})
         assert refusal.is_error and "'ada'" not in refusal.content[0].text
+
+
+@pytest.mark.parametrize("blank", ["", " ", None])
+async def test_a_blank_optional_argument_is_one_left_out(memory, blank):
+    scene = meet(memory).keep("ada", utterance="My kite is green.")
+    needed = {"person": "ada", "question": "my kite", "label": "joy", "intensity": 0.9}
+    needed |= {"utterance": "Hello.", "text": "Hello.", "scene_id": scene.id, "ids": [scene.id]}
+    async with Client(mcp_server(memory, person=None, may_erase=True)) as client:
+        for name, tool in (await tools_of(client)).items():
+            schema = tool.input_schema
+            required = [*schema.get("required", ()), *["utterance"] * (name == "keep")]
+            given = {key: needed[key] if key in required else blank for key in schema["properties"]}
+            result = await client.call_tool(name, given)
+            assert not result.is_error, result.content
+            if name == "list_scenes":
+                assert len(json.loads(result.content[0].text)["scenes"]) == 2
+        assert (await client.call_tool("list_people", {"limit": 0})).is_error
+
+
+async def test_no_result_is_over_a_megabyte(memory):
+    noise, long = np.random.default_rng(0), "My kite is " + '"\N{KITE}' * 49_000
+    for second in range(2):
+        photo = noise.integers(0, 255, (720, 1280, 3), np.uint8)
+        memory.keep("ada", photo, utterance=f"My kite number {second}", at=at(second * 600))
+        memory.keep("bo", utterance=f"{long} {second}", at=at(second))
+    async with Client(mcp_server(memory, person=None, may_erase=True)) as client:
+
+        async def call(name, **given):
+            result = await client.call_tool(name, given)
+            assert len(json.dumps(result.model_dump(mode="json"))) < 1_000_000, name
+            return result.content
+
+        found = await call("recall", person="ada", question="my kite", limit=10)
+        assert [part.type for part in found] == ["text", "image"] * 2
+        listed = json.loads((await call("list_scenes", person="bo"))[0].text)
+        assert listed["truncated"] and len(listed["scenes"]) == 2
+        assert json.loads((await call("recall", person="bo", question="my kite"))[0].text)["scene"]
+        await call("brief", person="bo", words="my kite", max_tokens=10**7)
+        await call("keep", person="bo", utterance=long, description=long)
+        await call("forget_scenes", person="bo", ids=[long] * 3)
+    receipt = json.loads(as_text({"person": "bo", "scene_ids": ["x" * 30] * 100_000}))
+    assert receipt["truncated"] and 1000 < len(receipt["scene_ids"]) < 30_000
+
+
+async def test_no_call_waits_for_a_download(open_memory, monkeypatch):
+    words, pictures, begun = threading.Event(), threading.Event(), []
+
+    class Sentences(FakeSentenceEncoder):
+        def encode(self, sentences):
+            assert words.wait(30)
+            return super().encode(sentences)
+
+    class Pictures(FakeEmbedder):
+        def prepare(self):
+            begun.append(pictures.is_set())
+            assert pictures.wait(30)
+
+    monkeypatch.setattr(loading, "PATIENCE", 0)
+    monkeypatch.setattr(loading, "prepare", lambda reader: None)
+    memory = open_memory(sentence_encoder=Sentences(), embedder=Pictures())
+    (models := Loading(memory)).start(person="ada", camera=False)
+    async with Client(mcp_server(memory, person="ada", may_erase=False, loading=models)) as client:
+
+        async def answer(name, **given):
+            return (await client.call_tool(name, given)).content[0].text
+
+        async def once_ready(name, **given):
+            while "still being" in (text := await answer(name, **given)):
+                pass
+            return text
+
+        assert "words are still being" in await answer("hear", utterance="Remember my kite.")
+        assert "words are still being" in await answer("brief")
+        assert json.loads(await answer("list_scenes"))["total"] == 0
+        words.set()
+        assert json.loads(await once_ready("keep", utterance="My kite is blue."))["id"]
+        assert "My kite is blue." in await answer("recall", question="my kite") and not begun
+        assert "pictures are still being" in await answer("keep", image=BLUE)
+        pictures.set()
+        assert json.loads(await once_ready("keep", image=BLUE))["has_picture"]
+    assert len(memory.scenes("ada")) == 2

@@ -28,12 +28,17 @@ def mcp(
     """Be an MCP server on standard input and output, with tools to recall, list, keep and hear."""
     if find_spec("mcp") is None:
         raise ConfigError(f"The MCP library is missing. To get it, {install_hint('mcp')}.")
-    from flashbulb.serve.mcp import mcp_server
+    from flashbulb.serve.mcp import Loading, mcp_server
 
     person = None if person is None else person_id(person)
     memory = SelectiveMemory(captions=not no_captions, **settings)
+    loading = Loading(memory)
+    loading.start(person=person, camera=bool(camera))
     with own_camera(memory, camera, lambda frame: None) if camera else nullcontext() as view:
         try:
-            mcp_server(memory, person=person, may_erase=allow_forget, view=view).run("stdio")
+            server = mcp_server(
+                memory, person=person, may_erase=allow_forget, view=view, loading=loading
+            )
+            server.run("stdio")
         finally:
             memory.close(wait=False)  # a client does not wait long for its server to end
