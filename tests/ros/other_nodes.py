@@ -75,11 +75,13 @@ class Robot:
             self.until(publisher.get_subscription_count)
         send()
 
-    def silence(self, topic):
-        del self.repeated[topic]
+    def offer(self, topic):
+        """A reliable camera, of which no frame gets through."""
+        self.publishers[topic] = self.node.create_publisher(Image, topic, 5)
 
-    def subscribers(self, topic):
-        return self.node.count_subscribers(topic)
+    def reliability(self, topic):
+        found = self.node.get_subscriptions_info_by_topic(topic)
+        return [one.qos_profile.reliability.name for one in found]
 
     def call(self, kind, service, request):
         client = self.node.create_client(kind, service)

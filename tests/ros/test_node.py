@@ -145,10 +145,19 @@ def test_the_robots_own_people(graph, memory, store):
     assert not traces(store, "ferrets", "lurch")
 
 
-def test_a_wrong_argument_is_named(graph):
-    node = graph.node("--ros-args", "-p", "store:=postgresql://u:hunter2@127.0.0.1/x")
-    assert node.process.wait(60) == 1
-    assert "FLASHBULB_STORE" in node.log and "hunter2" not in node.log
+def test_a_camera_that_gives_nothing_and_arguments_that_are_wrong(graph):
+    robot, node = graph.robot(), graph.node()
+    robot.do("offer", topic="/image")
+    wrong = {
+        "store:=postgresql://u:hunter2@127.0.0.1/x": "Put the URL in FLASHBULB_STORE",
+        "privacy.optin:=true": "Did you mean privacy.opt_in?",
+        "requests": "Check what follows --ros-args",
+    }
+    for refused, fix in [(graph.node("--ros-args", "-p", one), wrong[one]) for one in wrong]:
+        assert refused.process.wait(60) == 1
+        assert fix in refused.log and "hunter2" not in refused.log
+    node.logs("No Image comes on /image. The graph has /image (Image).")
+    until(lambda: robot.do("reliability", topic="/image") == ["RELIABLE"])
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,8 @@ class Bridge:
     def _tick(self) -> None:
         if self._humans:
             self._humans.tick()
+        if self._camera:
+            self._camera.tick()
         status, camera = self._memory.status(), self._camera
         trouble = status.trouble or (camera.trouble() if camera else None)
         if trouble and not self._trouble:

@@ -18,10 +18,9 @@ from flashbulb.serve.ros.stamps import Arrival
 from flashbulb.sources.decoding import turned
 from flashbulb.sources.ros_images import pixels_of
 
-# Sensor QoS, which any publisher matches, but with no queue of stale frames.
-_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _KINDS = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 _SILENCE = 5.0  # seconds
+_FEW, _THIN_TICKS = 5, 3  # frames in a tick of a second, and such ticks in a row
 
 
 class Camera:
@@ -42,7 +41,7 @@ class Camera:
         self._last = datetime.min.replace(tzinfo=UTC)
         self._error: str | None = None
         self._failed_at = 0.0
-        self.frames = 0
+        self.frames = self._arrivals = self._thin = 0
 
         # As in image_transport, the base topic is remapped before the suffix is added.
         topic, base = "image", node.resolve_topic_name("image")
@@ -50,14 +49,9 @@ class Camera:
             topic = f"{base}/compressed"
         compressed = transport == "compressed" or base.endswith("/compressed")
         self._kind = CompressedImage if compressed else Image
-        self.topic: str = node.create_subscription(
-            self._kind,
-            topic,
-            self._arrived,
-            _NEWEST,
-            raw=True,  # most frames are dropped, and need not be unpacked
-            qos_overriding_options=QoSOverridingOptions.with_default_policies(),
-        ).topic_name
+        self._name, self.topic = topic, str(node.resolve_topic_name(topic))
+        self._overridden = bool(node.get_parameters_by_prefix(f"qos_overrides.{self.topic}"))
+        self._subscribe(ReliabilityPolicy.BEST_EFFORT)
 
     def start(self) -> None:
         self._viewer.start()
@@ -68,22 +62,55 @@ class Camera:
             self._changed.notify()
         self._viewer.join(_SILENCE)
 
+    def tick(self) -> None:
+        """A large frame is lost whole with any one of its packets, which can be nearly every one.
+
+        If few come, and their publisher can send a packet again, it is asked to.
+        """
+        offered = {
+            one.qos_profile.reliability
+            for one in self._node.get_publishers_info_by_topic(self.topic)
+        }
+        reliable = offered == {ReliabilityPolicy.RELIABLE}
+        self._thin = self._thin + 1 if reliable and self._arrivals < _FEW else 0
+        self._arrivals = 0
+        wanted = ReliabilityPolicy.BEST_EFFORT
+        if reliable and (self._thin >= _THIN_TICKS or self._reliability != wanted):
+            wanted = ReliabilityPolicy.RELIABLE
+        if wanted != self._reliability and not self._overridden:
+            self._node.destroy_subscription(self._subscription)
+            self._subscribe(wanted)
+
     def trouble(self) -> str | None:
         if time.monotonic() - self._heard < _SILENCE:
             return self._error if time.monotonic() - self._failed_at < _SILENCE else None
         topics = self._node.get_topic_names_and_types()
         offered = [
-            name
+            f"{name} ({kind.rpartition('/')[2]})"
             for name, kinds in topics
-            if _KINDS.intersection(kinds) and self._node.count_publishers(name)
+            for kind in _KINDS.intersection(kinds)
+            if self._node.count_publishers(name)
         ]
-        there = f"Pictures are published on {', '.join(offered[:8])}. " if offered else ""
+        there = f"The graph has {', '.join(offered[:8])}. " if offered else ""
         return (
             f"No {self._kind.__name__} comes on {self.topic}. {there}Remap it with "
             "-r image:=TOPIC, or set the parameter image_transport, or camera to false."
         )
 
+    def _subscribe(self, reliability: Any) -> None:
+        overrides = QoSOverridingOptions.with_default_policies() if self._overridden else None
+        self._reliability = reliability
+        self._subscription = self._node.create_subscription(
+            self._kind,
+            self._name,
+            self._arrived,
+            QoSProfile(depth=1, reliability=reliability),  # no queue of stale frames
+            raw=True,  # most frames are dropped, and need not be unpacked
+            qos_overriding_options=overrides,
+        )
+
     def _arrived(self, data: bytes) -> None:
+        self._arrivals += 1
         with self._changed:
             self._newest, self._heard = (data, Arrival.now(self._node)), time.monotonic()
             self._changed.notify()

@@ -8,7 +8,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 
 from flashbulb.config import Config
-from flashbulb.config.faults import all_keys
+from flashbulb.config.faults import all_keys, suggest
 from flashbulb.errors import ConfigError
 from flashbulb.text import nearest
 
@@ -45,13 +45,15 @@ def read_parameters(node: Any) -> Parameters:
     own = {name: _own(node, name, given.pop(name, None)) for name in _OWN}
     if own["image_transport"] not in ("raw", "compressed"):
         raise ConfigError("The parameter image_transport is not known. Give raw or compressed.")
-    settings = {}
+    settings, keys = {}, [*all_keys(Config)]
     for name, value in given.items():
-        section = name.partition(".")[0]
-        if section in Config.model_fields:
+        key = tuple(name.split("."))
+        if key[0] in Config.model_fields:
+            if key not in keys and any(known[:-1] == key[:-1] for known in keys):
+                raise ConfigError(f"The parameter {name} is not a setting. {suggest(Config, key)}")
             settings[name] = value
-        elif section not in _OF_ROS:  # a file's section `/**` may be meant for other nodes too
-            meant = nearest(name, [*_OWN, *(".".join(key) for key in all_keys(Config))])
+        elif key[0] not in _OF_ROS:  # a file's section `/**` may be meant for other nodes too
+            meant = nearest(name, [*_OWN, *map(".".join, keys)])
             hint = f" Did you mean {meant}?" if meant else ""
             log.warning("%s is no parameter of this node, and is ignored.%s", name, hint)
     if _PASSWORD.search(str(settings.get("store"))):
