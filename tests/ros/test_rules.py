@@ -107,6 +107,7 @@ def test_the_shared_voice_and_an_anonymous_id(memory, asked, stored):
     people, faults, nobodys = tracking("ada", "room"), Faults(), []
     inbound = Inbound(aliases := Aliases(memory, faults), faults)
     turns = Turns(memory, people, aliases, inbound, faults, nobodys.append, None, asked)
+    people.tell("guest", "anonymous", None, at(1))  # their topics are gone
     turns.spoken(SHARED_VOICE, "I am allergic to nuts.", at(5))
     turns.written("heard", '{"text": "I am allergic to fish.", "person": "guest"}')
     inbound.start()

@@ -70,6 +70,7 @@ def ros(ros_arguments: Sequence[str], **given: Any) -> None:
         with SelectiveMemory(config=config, live=True) as memory:
             humans = follows_humans(parameters, person)
             prepare(memory, person, False, pictures=parameters.camera, named=True, may_enrol=humans)
+            memory.prepare(pictures=False)  # or the first words would wait for their models
             with _needing_ros():
                 bridge = Bridge(node, memory, parameters, person)
             with stop_on_signal() as stop:

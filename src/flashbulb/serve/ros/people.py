@@ -1,6 +1,7 @@
 """Who is there, as the robot's REP-155 nodes tell it. In doubt, it is nobody."""
 
 import threading
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,7 @@ SHARED_VOICE = "anonymous_speaker"
 """The voice under which a recogniser that tells no speakers apart publishes everyone's words."""
 
 _HELD = 120.0  # seconds for which a stay, or a voice's owner, is known after its end
+_PASSING = 1000  # anonymous ids
 _SETTLING = 1.0  # seconds
 _SILENCE = 3.0  # seconds, after which a list that used to be repeated is out of date
 
@@ -49,6 +51,7 @@ class People:
         self._people: dict[str, Person] = {}
         self._stays: list[_Stay] = []
         self._former_owners: dict[str, tuple[str, datetime]] = {}
+        self._passing: deque[str] = deque(maxlen=_PASSING)
         self._listed_at: datetime | None = None
         self._repeats = False
         self.tracked: list[str] = []
@@ -62,6 +65,11 @@ class People:
 
     def of(self, person: str) -> Person:
         return self._people.get(person) or Person()
+
+    def is_anonymous(self, person: str) -> bool:
+        """Also once they have gone, as another node may still name them."""
+        with self._changed:
+            return person in self._passing
 
     def track(self, people: list[str], now: datetime) -> None:
         with self._changed:
@@ -85,6 +93,10 @@ class People:
     def tell(self, person: str, subtopic: str, value: str | bool | None, now: datetime) -> None:
         with self._changed:
             setattr(self._people.setdefault(person, Person()), subtopic, value)
+            if subtopic == "anonymous" and value and person not in self._passing:
+                self._passing.append(person)
+            elif subtopic == "anonymous" and value is False and person in self._passing:
+                self._passing.remove(person)
             if self._people[person] == Person():
                 del self._people[person]
             self._set_tracked(self.tracked, now)

@@ -50,7 +50,7 @@ class Turns:
     def whose(self, named: str | None, at: datetime) -> Whose:
         """With neither a person nor a doubt, it is left to the memory's own faces."""
         if person := named or self.person:
-            if self.people.of(person).anonymous:
+            if self.people.is_anonymous(person):
                 return Whose(doubt="it names an anonymous person, whose id does not last")
             return Whose(person)
         return self.people.around(at) if self.people.told else Whose()
