@@ -32,6 +32,7 @@ def _own_environment(monkeypatch, tmp_path):
         "FLASHBULB_CHAT_KEY",
         "FLASHBULB_SPEECH_KEY",
         "FLASHBULB_TOKEN",
+        "FLASHBULB_UPSTREAM_KEY",
     )
     for name in (*ENVIRONMENT, *secrets, "FLASHBULB_CONFIG"):
         monkeypatch.delenv(name, raising=False)

@@ -1,6 +1,8 @@
 """The exceptions. Each message is one line that names the cause and the fix."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class FlashbulbError(Exception):
@@ -63,6 +65,15 @@ class SoulError(FlashbulbError):
 
 class SoulTimeoutError(SoulError, TimeoutError):
     """A processor, process or tool ran past its time limit."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the imports of a module that is no use without them."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f"{error}. To get it, {install_hint(extra)}.", name=error.name) from error
 
 
 def install_hint(extra: str) -> str:

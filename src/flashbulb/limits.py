@@ -34,6 +34,9 @@ ARCHIVE_ENTRIES = 3_000_000
 ARCHIVE_ENTRY_BYTES = 1_000 * MB
 ARCHIVE_EXPANSION = 200  # pictures do not shrink at all, and logs about twentyfold
 
+MESSAGES_AT_ONCE = 8  # of a user, with no reply between them
+MESSAGE_PICTURES = 16
+
 HTTP_UPLOAD_BYTES = 64 * MB
 HTTP_JSON_BYTES = 2 * MB
 URL_WORDS_CHARACTERS = 5_000  # even as escaped emoji, they fit the 64 kB of a request's head

@@ -29,6 +29,7 @@ Standing = Literal["known", "stranger", "disputed", "unread"]
 Kind = Literal["affect", "words", "frame"]
 """What a policy is asked about. The first two are turns."""
 Obeyed = Literal["remember", "off_record", "forget_last", "forget_topic"]
+REFUSALS: tuple[Obeyed, ...] = ("off_record", "forget_last", "forget_topic")
 Consent = Literal["granted", "paused", "withdrawn"]
 
 DEFAULT_SOURCE = "default"

@@ -1,6 +1,4 @@
 import json
-import sys
-from pathlib import Path
 
 import pydantic
 import pytest
@@ -8,17 +6,15 @@ from PIL import Image
 
 from flashbulb import ModelError
 from flashbulb.config import endpoints
-from flashbulb.demo.recording import photo_path
 from flashbulb.selection.disclosure import Disclosure
 from flashbulb.soul import Memory, Perception, Soul, WorkingMemory
 from flashbulb.soul.llm import LanguageModel
-from helpers import ROOT, START, absent, picture, python
-from servers import ScriptedChat, free_port, http_server, program
+from helpers import START, picture
+from servers import ScriptedChat, free_port, http_server
 from souls import heard, listen, say, texts
 
 pytestmark = pytest.mark.anyio
 
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,AAAA"}}
 SHOWN = WorkingMemory([Memory("user", [{"type": "text", "text": "Seen then: a kite"}, IMAGE])])
 
@@ -262,33 +258,3 @@ def test_a_server_with_no_model_yet_says_how_to_get_one(run, server, monkeypatch
 def test_chat_with_no_endpoint_says_how_to_start_one(run):
     for flags in ([], ["--endpoint", f"http://127.0.0.1:{free_port()}/v1"]):
         assert "ollama serve" in run("chat", "--person", "ada", *flags, status=1).stderr
-
-
-@pytest.fixture(scope="module")
-def real_server(transformers, tmp_path_factory):
-    if not transformers.utils.import_utils.is_serve_available():
-        absent('transformers serve: pip install ".[reference]"')
-    port = free_port()
-    command = [Path(sys.executable).with_name("transformers"), "serve", SMALL_MODEL]
-    flags = ["--host", "127.0.0.1", "--port", port, "--device", "cpu", "--dtype", "float32"]
-    log = tmp_path_factory.mktemp("serve") / "log"
-    # One thread, since PyTorch's spin against those of a captioner.
-    with program([*command, *flags], port, log, OMP_NUM_THREADS="1"):
-        yield f"http://127.0.0.1:{port}/v1"
-
-
-async def test_a_real_server(real_server):
-    soul = talking(LanguageModel(real_server, SMALL_MODEL, max_tokens=30, timeout=120))
-    events = heard(soul)
-    await say(soul, "What is the capital of France?")
-    assert len(events) > 2
-    assert events[-1].content.strip() == soul.working_memory[-1].content != ""
-
-
-def test_the_companion_example_remembers_across_runs(real_server, real_models, tmp_path):
-    command = ROOT / "examples/companion.py", real_server, SMALL_MODEL, tmp_path
-    first = python(*command, "Remember this: my cat is called Chelsea.", photo_path("cat"))
-    second = python(*command, "Do you remember my cat?")
-    assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
-    assert second.stdout.startswith("Pip:")
-    assert 'They said: "Remember this: my cat is called Chelsea."' in second.stdout

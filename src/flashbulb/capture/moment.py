@@ -62,7 +62,8 @@ class Moment:
     until: datetime | None = None
     """When the speech ended, if that is known."""
     held: Picture | None = None
-    """For words from sound: the frame of their moment, which may be older than those held."""
+    """A photo that was sent with the words. Or, for words from sound, the frame of their moment,
+    which may be older than those held."""
 
     @classmethod
     def felt(cls, affect: Affect, *, estimated: bool = False) -> "Moment":

@@ -108,7 +108,8 @@ class Pipeline:
                 return self.report(said, cleared if turn.person else {})
             if turn.said_by == "person":
                 timeline.unseen_until.pop(turn.person or "", None)
-            turn = replace(_screened(said), with_photo=timeline.has_new_photo(turn))
+            with_photo = turn.with_photo or timeline.has_new_photo(turn)
+            turn = replace(_screened(said), with_photo=with_photo)
 
             # Is it judged now, or at Nadine's next check?
             later = Waiting(turn, "check", anyones=anyones)

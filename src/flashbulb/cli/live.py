@@ -58,6 +58,8 @@ def run_live(
             server.site.broker = bridge.is_connected if bridge else None
             listeners.append(stack.enter_context(server).site.view.put)
             note(f"The page is at {server.shown}")
+            if server.site.proxy:
+                note(f"OpenAI clients get memory at {server.url}/v1, with the token as their key.")
         note(f"{feed.name} is being watched. Stop with Ctrl-C.")
         with (
             listener or nullcontext(),

@@ -28,6 +28,9 @@ faces_option = click.option(
     help="The face model.",
 )
 mqtt_option = click.option("--mqtt", metavar="HOST:PORT", help="The broker of a live run.")
+upstream_option = click.option(
+    "--upstream", metavar="URL", help="An OpenAI-compatible base URL, to serve with memory."
+)
 camera_option = click.option(
     "--camera", metavar="SOURCE", help="A camera's number, a stream, or a file to loop."
 )

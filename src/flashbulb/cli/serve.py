@@ -10,12 +10,13 @@ import click
 from flashbulb.cli import options
 from flashbulb.cli.live import stop_on_signal
 from flashbulb.cli.output import Stopped, note
-from flashbulb.config import load_config
+from flashbulb.config import as_companion, load_config
 from flashbulb.memory import SelectiveMemory
 
 
 @click.command()
 @options.address_options
+@options.upstream_option
 @options.preset_option
 @options.no_captions_option
 @options.embedder_option
@@ -23,10 +24,16 @@ from flashbulb.memory import SelectiveMemory
 @options.store_option
 @options.config_option
 def serve(
-    host: str | None, port: int | None, no_captions: bool, config: str | None, **settings: Any
+    host: str | None,
+    port: int | None,
+    upstream: str | None,
+    no_captions: bool,
+    config: str | None,
+    **settings: Any,
 ) -> None:
     """Serve the web page and the HTTP API. It prints a link that signs in."""
-    loaded = load_config(config, options.address_flags(host, port))
+    loaded = load_config(config, options.address_flags(host, port) | {"serve.upstream": upstream})
+    loaded = as_companion(loaded) if loaded.serve.upstream else loaded
     with SelectiveMemory(config=loaded, captions=not no_captions, **settings) as memory:
         serve_until_stopped(memory)
         raise Stopped(0)
@@ -41,6 +48,8 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
     memory.start()
     with stop_on_signal() as stop, server:
         note(f"The page is at {server.shown} and the API at {server.url}/docs. Stop with Ctrl-C.")
+        if server.site.proxy:
+            note(f"OpenAI clients get memory at {server.url}/v1, with the token as their key.")
         if server.site.access.is_own:
             note(f"Programs need the token, which is in {token_file()}.")
         if opens_browser:

@@ -14,7 +14,7 @@ from flashbulb.cli.live import run_live
 from flashbulb.cli.output import Stopped, note, say, say_json
 from flashbulb.cli.recording import check_people, prepare, watch_session
 from flashbulb.cli.summary import Tally, summary_line
-from flashbulb.config import POLICIES, Config, load_config
+from flashbulb.config import POLICIES, Config, as_companion, load_config
 from flashbulb.errors import InputError
 from flashbulb.ids import person_id
 from flashbulb.memory import SelectiveMemory
@@ -75,6 +75,7 @@ from flashbulb.sources.streams import UNUSED_SOUND
 @options.mqtt_option
 @click.option("--serve", is_flag=True, help="Serve the page and the API beside a live source.")
 @options.address_options
+@options.upstream_option
 @options.no_captions_option
 @options.embedder_option
 @options.faces_option
@@ -85,6 +86,7 @@ def watch(source: str | None, start: str | None, as_json: bool, **given: Any) ->
     SOURCE is a video, a folder of pictures, a ROS bag, a camera's number, or a stream's URL.
     A transcript needs none.
     """
+    given["serve"] |= bool(given["upstream"])
     live_flags = "realtime", "loop", "mqtt", "serve", "microphone"
     live = is_live(source or "") or any(given[flag] for flag in live_flags)
     listens = bool(given["listen"] or given["microphone"])
@@ -94,7 +96,9 @@ def watch(source: str | None, start: str | None, as_json: bool, **given: Any) ->
     flags |= options.address_flags(given["host"], given["port"]) | options.broker_flags(
         given["mqtt"]
     )
-    config = load_config(given["config"], flags | {"camera.rotate": given["rotate"]})
+    flags |= {"camera.rotate": given["rotate"], "serve.upstream": given["upstream"]}
+    config = load_config(given["config"], flags)
+    config = as_companion(config) if given["serve"] and config.serve.upstream else config
     first = options.time_argument(start, "--start", config.zone)
     files = Files(None, given["transcript"], given["affect"], speakers)
     if not live:

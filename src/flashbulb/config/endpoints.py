@@ -86,6 +86,19 @@ class Serve(Section):
     """0 takes any that is free."""
     allowed_hosts: list[str] = Field(default=[])
     """More names by which the server is reached, as behind a proxy."""
+    upstream: str | None = None
+    """The base URL of a model's server, to be served under `/v1` with memory. Its key, if any,
+    goes in `FLASHBULB_UPSTREAM_KEY`."""
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        _ = self.upstream_is_local
+        return self
+
+    @property
+    def upstream_is_local(self) -> bool:
+        url = self.upstream
+        return url is not None and is_loopback(_host_of(url, "FLASHBULB_UPSTREAM_KEY"))
 
 
 def _check_remote(url: str, name: str, what: str, *, allowed: bool) -> None:

@@ -4,7 +4,7 @@ import inspect
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from flashbulb import cores
 from flashbulb.capture.moment import Moment, Picture
+from flashbulb.capture.photos import turn_with_photos
 from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.config.callables import by_position
 from flashbulb.errors import (
@@ -38,7 +39,7 @@ from flashbulb.models.base import (
     VoiceDetector,
 )
 from flashbulb.models.choice import Models, prepare
-from flashbulb.pictures import ImageLike, read_picture
+from flashbulb.pictures import ImageLike, is_picture, read_picture
 from flashbulb.recall.brief import brief
 from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
@@ -49,6 +50,7 @@ from flashbulb.records import (
     Decision,
     Event,
     Frame,
+    Pixels,
     Recollection,
     Scene,
     Sighting,
@@ -244,6 +246,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         self,
         utterance: str,
         *,
+        images: Iterable[ImageLike] = (),
         person: str | None = None,
         at: datetime | None = None,
         source: str = DEFAULT_SOURCE,
@@ -256,8 +259,11 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         kept are stored at once, with no picture if there is no frame of that person. If you do
         not pass on every turn, `last_turn` is the time that "Forget what I just said" means.
         `until` is when they stopped speaking: a refusal keeps out the pictures up to then.
+        `images` are photos that were sent with the words, or in place of them.
         """
-        return self._turn(utterance, None, person, at, source, last_turn, until)
+        given: Iterable[Any] = [images] if is_picture(images) else images
+        photos = [read_picture(one, self._parts.config.limits.image_side) for one in given]
+        return self._turn(utterance, None, person, at, source, last_turn, until, photos)
 
     def say(
         self,
@@ -469,8 +475,9 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         source: str,
         last_turn: datetime | None = None,
         until: datetime | None = None,
+        photos: Sequence[Pixels] = (),
     ) -> Decision:
-        if not (words := tidy(text, "utterance")):
+        if not ((words := tidy(text, "utterance")) or photos):
             raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
         person = None if person is None else person_id(person)
         turn = Moment(
@@ -483,6 +490,8 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             until=self._time(until),
         )
         self._parts.start_writing()
+        if pictures := [Picture(Frame(pixels, turn.at, turn.source)) for pixels in photos]:
+            return turn_with_photos(self._parts.pipeline, turn, pictures)
         return self._parts.pipeline.turn(turn)
 
     def _models(self, config: Config, *given: Any) -> Models:

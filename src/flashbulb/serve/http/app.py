@@ -36,6 +36,8 @@ def application(site: Site) -> ASGIApp:
     explain_errors(app)
     for routes in (people, scenes, senses, control):
         app.include_router(routes.router)
+    if site.proxy:
+        app.include_router(site.proxy.router)
 
     @app.get("/", include_in_schema=False)
     def page(request: Request, token: str | None = None) -> Response:

@@ -32,6 +32,7 @@ _HEADERS = {
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
+    "X-Accel-Buffering": "no",  # or nginx holds events and tokens back
     "X-Content-Type-Options": "nosniff",
 }
 
@@ -61,7 +62,7 @@ class Guard:
                 self._admit(request, taken)
                 body = [await self._body(request, receive, taken)]
             except Refusal as refusal:
-                return await refusal.response()(scope, receive, respond)
+                return await refusal.response(scope["path"])(scope, receive, respond)
 
             async def receive_again() -> Message:
                 return {"type": "http.request", "body": body.pop()} if body else await receive()
@@ -87,6 +88,7 @@ class Guard:
         upload = upload and request.scope["path"].endswith(
             ("/frames", "/scenes", "/faces", "/sounds")
         )
+        upload = upload or request.scope["path"] == "/v1/chat/completions"  # it holds pictures
         most = HTTP_UPLOAD_BYTES if upload else HTTP_JSON_BYTES
         too_large = Refusal(413, f"The body is over {most / MB:g} MB. Send a smaller one.", "body")
         if int(request.headers.get("content-length", 0)) > most:

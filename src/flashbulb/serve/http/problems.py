@@ -43,12 +43,13 @@ class Refusal(Exception):
     error: str
     field: str | None = None
 
-    def response(self) -> JSONResponse:
+    def response(self, path: str) -> JSONResponse:
         # A name that a client sent may hold half of an emoji.
         error, field = (t and t.encode(errors="replace").decode() for t in (self.error, self.field))
-        return JSONResponse(
-            {"error": error, "field": field}, self.status, _HEADERS.get(self.status)
-        )
+        body: object = {"error": error, "field": field}
+        if path.startswith("/v1/"):  # as OpenAI's clients expect it
+            body = {"error": {"message": error, "type": "flashbulb", "param": field, "code": None}}
+        return JSONResponse(body, self.status, _HEADERS.get(self.status))
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def blaming(field: str) -> Iterator[None]:
 
 def explain_errors(app: FastAPI) -> None:
     async def explain(request: Request, error: Exception) -> JSONResponse:
-        response = _as_refusal(error).response()
+        response = _as_refusal(error).response(request.scope["path"])
         response.headers.update(getattr(error, "headers", None) or {})
         return response
 

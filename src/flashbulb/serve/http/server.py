@@ -1,5 +1,6 @@
 """Running the application on a thread of its own."""
 
+import asyncio
 import os
 import socket
 import threading
@@ -54,9 +55,14 @@ class Server:
         )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(
-            target=self._server.run, args=([self._socket],), name="flashbulb-http", daemon=True
+            target=lambda: asyncio.run(self._serve()), name="flashbulb-http", daemon=True
         )
         self._unsubscribe: Callable[[], None] = lambda: None
+
+    async def _serve(self) -> None:
+        await self._server.serve([self._socket])
+        if self.site.proxy:
+            await self.site.proxy.close()
 
     def __enter__(self) -> Self:
         self._unsubscribe = self.site.memory.subscribe(self.site.hear)
@@ -71,5 +77,5 @@ class Server:
         self._unsubscribe()
         self.site.stream.close()
         self._server.should_exit = True
-        self._thread.join(_FAREWELL + 1)
+        self._thread.join(3 * _FAREWELL + 1)  # the proxy then waits for its turns to be stored
         self._socket.close()

@@ -11,6 +11,7 @@ from flashbulb.memory import SelectiveMemory
 from flashbulb.records import Event, Frame, Sighting
 from flashbulb.serve.http.access import Access
 from flashbulb.serve.http.metrics import Metrics
+from flashbulb.serve.http.proxy import Proxy
 from flashbulb.serve.http.stream import Stream
 
 _FRESH = 5.0  # seconds for which a frame is the live view
@@ -25,6 +26,7 @@ class Site:
         """The health of a live source, where there is one."""
         self.broker: Callable[[], bool] | None = None
         """Whether the broker is connected, where there is one."""
+        self.proxy = Proxy(memory, access) if memory.config.serve.upstream else None
         self.stream = Stream()
         self.metrics = Metrics(memory, lambda: self.camera() if self.camera else {})
         self.heavy = threading.Semaphore(_AT_ONCE)
