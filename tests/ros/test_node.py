@@ -136,8 +136,8 @@ def test_the_robots_own_people(graph, memory, store):
     robot.expect(DECISIONS, person=None, reason="its voice is matched to no identified person")
     robot.tracks("persons/tracked", "ada", "guest", "room")
     robot.publish("/humans/voices/v2/speech", "LiveSpeech", final="I keep ferrets too.")
-    robot.write("/heard", "We both keep ferrets.")
     robot.expect(DECISIONS, person=None, reason="its voice is matched to no identified person")
+    robot.write("/heard", "We both keep ferrets.")
     robot.expect(DECISIONS, person=None, reason="ambiguous: 2 people were there around then")
 
     assert node.end(signal.SIGINT) == 0 and "Traceback" not in node.log
