@@ -17,7 +17,7 @@ from flashbulb.serve.http import control, people, scenes, senses
 from flashbulb.serve.mcp import Tools
 
 FILE = Path(__file__).with_suffix(".txt")
-MODULES = "", ".backends", ".testing", ".soul", ".soul.scenes", ".soul.llm"
+MODULES = "", ".backends", ".testing", ".soul", ".soul.scenes", ".soul.llm", ".integrations"
 GIVEN_BY_HOOKS = "Actions", "Bucket", "Cell", "Pending"  # no program makes one
 
 

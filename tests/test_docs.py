@@ -10,7 +10,7 @@ from flashbulb.config import load_config
 from flashbulb.study.manifest import read_manifest
 from helpers import ROOT, picture, turns_in
 from manual import PAGES, examples
-from servers import ScriptedChat, http_server
+from upstream import upstream
 from voices import talk, write_sound
 
 
@@ -29,10 +29,12 @@ def save(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("run")  # for its fake models
 @pytest.mark.parametrize("text", examples("python"))
-def test_python(save, text):
-    reply = b'{"choices": [{"message": {"role": "assistant", "content": "Hello."}}]}'
-    with http_server(ScriptedChat) as server:
-        server.requests, server.pause, server.answer = [], 0, lambda request: reply
+def test_python(save, serve, monkeypatch, text):
+    with upstream() as server:
+        if "localhost:8750" in text:
+            proxy = serve(preset="companion", serve={"upstream": server.url})
+            monkeypatch.setenv("FLASHBULB_TOKEN", proxy.site.access.token)
+            text = text.replace("http://localhost:8750", proxy.url)
         example = save(text.replace("http://localhost:11434/v1", server.url))
         runpy.run_path(str(example), run_name="__main__")
 

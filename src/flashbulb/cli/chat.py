@@ -60,7 +60,7 @@ def chat(
     speaker = LanguageModel(loaded.chat_endpoint)
     name = asyncio.run(speaker.name())
     with SelectiveMemory(config=loaded, captions=not no_captions, live=True, **settings) as memory:
-        memory.prepare(pictures=bool(camera))
+        memory.prepare(pictures=bool(camera), recall=True)
         memory.subscribe(lambda event: _say_kept(event, memory))
         note(f"Talking with {name}. End with Ctrl-D.")
 

@@ -44,7 +44,7 @@ def serve_until_stopped(memory: SelectiveMemory, *, opens_browser: bool = False)
     from flashbulb.serve.http.token import opener, token_file
 
     server = Server(memory)
-    memory.prepare(pictures=False)  # its clients may never send one
+    memory.prepare(pictures=False, recall=True)  # its clients may never send one
     memory.start()
     with stop_on_signal() as stop, server:
         note(f"The page is at {server.shown} and the API at {server.url}/docs. Stop with Ctrl-C.")

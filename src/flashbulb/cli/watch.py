@@ -223,6 +223,8 @@ def _watch_live(
         from flashbulb.serve.http import Server
 
         server = Server(memory)
+        if server.site.proxy:
+            memory.prepare(pictures=False, recall=True)
     prepare(memory, person, listens, may_enrol=bool(config.mqtt.primary_host or server))
     began, tally = datetime.now(UTC), Tally(memory)
     turns = session.turns(began) if session else []

@@ -401,10 +401,18 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             )
         return self._parts.events.subscribe(by_position(callback, "subscriber", "event"))
 
-    def prepare(self, *, faces: bool = False, pictures: bool = True, speech: bool = False) -> None:
+    def prepare(
+        self,
+        *,
+        faces: bool = False,
+        pictures: bool = True,
+        speech: bool = False,
+        recall: bool = False,
+    ) -> None:
         """Fetch and check the models now, so that a missing one fails here and not mid-run.
 
-        A program that has only words passes `pictures=False`, and one that listens `speech=True`.
+        A program that has only words passes `pictures=False`, one that listens `speech=True`, and
+        one whose first question must be quick `recall=True`.
         A captioner that cannot load is only a warning: scenes are then stored without captions.
         """
         if faces or (pictures and self.config.privacy.masks):
@@ -414,6 +422,9 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             self._warm = True
         if self._rules.enabled and (self._rules.policy == "adaptive" or speech or not pictures):
             self._parts.signals.prepare()
+        if self._rules.enabled and recall:
+            with self._parts.models.optional("reader"):
+                prepare(self._parts.models.reader)
         if self._rules.enabled and speech:
             prepare(self._parts.models.voice_detector)
             prepare(self._parts.models.recogniser)

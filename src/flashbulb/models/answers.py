@@ -35,6 +35,9 @@ class Answer:
 
     def feed(self, piece: bytes) -> str:
         """Gives the words that are new, without the model's thoughts. `b""` ends the body."""
+        if max(len(self._unread), len(self._body), len(self._written)) > REPLY_BYTES:
+            self.garbled = True
+            return ""
         *lines, self._unread = (self._unread + (piece or b"\n")).replace(b"\r", b"\n").split(b"\n")
         for line in lines:
             if line.startswith(b"data:"):
@@ -42,8 +45,6 @@ class Answer:
                 self._read(line[5:].strip())
             elif not self._streamed:
                 self._body += line
-        if max(len(self._unread), len(self._body), len(self._written)) > 16 * REPLY_BYTES:
-            self._unread, self._body, self._written, self.garbled = b"", bytearray(), "", True
         if not (piece or self._streamed):
             self._read(bytes(self._body))
         said = _aloud(self._written)

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from flashbulb.errors import FlashbulbError, ModelUnavailableError, StoreError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.models.choice import Models, prepare
 from flashbulb.store.lookup import has_pictures
 
 log = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ class Loading:
     def __init__(self, memory: SelectiveMemory) -> None:
         self._memory = memory
         self._started = False
-        self._words = _Job("words", self._prepare_words)
+        self._words = _Job("words", lambda: memory.prepare(pictures=False, recall=True))
         self._pictures = _Job("pictures", memory.prepare)
 
     def start(self, *, person: str | None, camera: bool) -> None:
@@ -88,7 +87,3 @@ class Loading:
         self.before_storing(
             picture=self._pictures.under_way and has_pictures(self._memory.store, person)
         )
-
-    def _prepare_words(self) -> None:
-        self._memory.prepare(pictures=False)
-        prepare(Models(self._memory.config).reader)  # which only recall uses
