@@ -1,6 +1,7 @@
 """The pages of the manual, and the examples in them."""
 
 import re
+import textwrap
 
 import pytest
 
@@ -11,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def fences(page, *languages):
     fence = rf"(?ms)^ *```(?:{'|'.join(languages)})\n(.*?)^ *```"
-    return re.findall(fence, page.read_text("utf-8"))
+    return [textwrap.dedent(text) for text in re.findall(fence, page.read_text("utf-8"))]
 
 
 def examples(*languages):

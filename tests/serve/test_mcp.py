@@ -177,7 +177,6 @@ async def test_no_call_waits_for_a_download(open_memory, monkeypatch):
             assert pictures.wait(30)
 
     monkeypatch.setattr(loading, "PATIENCE", 0)
-    monkeypatch.setattr(loading, "prepare", lambda reader: None)
     memory = open_memory(sentence_encoder=Sentences(), embedder=Pictures())
     (models := Loading(memory)).start(person="ada", camera=False)
     async with Client(mcp_server(memory, person="ada", may_erase=False, loading=models)) as client:
