@@ -2,8 +2,11 @@
 
 import math
 import re
+import threading
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,6 +31,7 @@ _TIME = re.compile(
     r"|(?:week|month|year)s?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 _NAME = re.compile(r'(?<=[a-z] )[A-Z][a-z]+|\d+|"')
+_fitting = threading.Lock()  # two at once would each restore the other's limit
 
 
 class Disclosure:
@@ -37,7 +41,10 @@ class Disclosure:
         self._encode = encode
         lines = (files("flashbulb.selection") / "disclosures.txt").read_text("utf-8").splitlines()
         examples = {line[2:]: line[0] == "+" for line in lines if line[:1] in ("+", "-")}
-        self._weights = _fit(self._rows(list(examples)), np.array(list(examples.values())))
+        rows = self._rows(list(examples))
+        # On a busy machine, BLAS's threads wait for each other twenty times as long as they work.
+        with _fitting, _thread_pools().limit(limits=1, user_api="blas"):
+            self._weights = _fit(rows, np.array(list(examples.values())))
 
     def of(self, utterance: str, stems: set[str], kept: Collection[frozenset[str]]) -> float:
         """`stems` are the utterance's, and `kept` those of each that was kept of them before."""
@@ -63,6 +70,13 @@ class Disclosure:
         vectors = np.asarray(self._encode(sentences), np.float64).reshape(len(sentences), -1)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
         return np.hstack([vectors, np.ones((len(vectors), 1))])
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _is_own(sentence: str) -> bool:
