@@ -65,8 +65,6 @@ class Network:
                 except ModelUnavailableError as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER
                     raise
-                if _DIRECT_ML in self._session.get_providers():
-                    self._turn = _direct_ml_turn
                 _give_back_memory()
             return self._session
 
@@ -102,7 +100,7 @@ class Network:
         # The hub's cache holds links, which ONNX Runtime may refuse to follow.
         model = self._convert(path) if self._convert else path.resolve()
         try:
-            return _session(model, options, may_use_gpu=not self._light)
+            session = _session(model, options, may_use_gpu=not self._light)
         except Exception as error:  # its error classes share no base
             spoilt = model if self._convert and isinstance(model, Path) else path.parent
             fix = f"Delete {spoilt} and run `flashbulb models`"
@@ -110,6 +108,8 @@ class Network:
                 f"Cannot load {self._source.name} ({first_line(error)}). "
                 f"{'Install flashbulb again' if shipped else fix}."
             ) from error
+        self._turn = _direct_ml_turn if _DIRECT_ML in session.get_providers() else nullcontext()
+        return session
 
 
 def _give_back_memory() -> None:
