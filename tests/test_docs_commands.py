@@ -122,6 +122,7 @@ def curl(words):
 def test_commands(text, run, ours, request, monkeypatch):
     for module in (listen, live, serve, worker):
         monkeypatch.setattr(module, "stop_on_signal", stop_soon)
+    monkeypatch.setattr("os.fsync", lambda handle: None)  # a comparison waits for thousands
     monkeypatch.setattr(feeds, "_webcam", webcam)
     no_devices = SimpleNamespace(query_devices=list)
     monkeypatch.setattr(microphone, "_library", lambda: no_devices)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,8 @@ def test_the_main_job_opens_no_connection(any_face_model, tmp_path):
     """By the system's own record, which covers native libraries too."""
     if not shutil.which("strace"):
         absent("strace")
-    video, affect = record(VISITS[0], tmp_path)
+    # One picture and one turn of words reach every model, and each further caption takes seconds.
+    video, affect = record(replace(VISITS[0], turns=VISITS[0].turns[1:3]), tmp_path)
     person = VISITS[0].person
 
     def calls(*arguments):

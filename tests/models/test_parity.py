@@ -11,6 +11,7 @@ from flashbulb.models import owlvit, smolvlm
 from flashbulb.models.base import unit
 from flashbulb.models.catalogue import MULTILINGUAL, OWLVIT, READER, RERANKER, SIGLIP, SMOLVLM
 from flashbulb.models.minilm import MiniLmEncoder, Reader, Reranker
+from flashbulb.models.pytorch import _pretrained
 from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.models.smolvlm import MAX_TOKENS, PROMPT, SmolVlmCaptioner, _square
 from flashbulb.pictures import read_picture
@@ -20,9 +21,19 @@ pytestmark = pytest.mark.usefixtures("real_models")
 
 
 def pinned(loader, model, **options):
-    return loader.from_pretrained(
-        model.tokenizer.repo, revision=model.tokenizer.revision, **options
-    )
+    """From the cache if it is there: asking the hub about each file takes seconds."""
+    return _pretrained(loader, model.tokenizer.repo, revision=model.tokenizer.revision, **options)
+
+
+@pytest.fixture
+def transformers(transformers):
+    """On one thread. Beside other tests, several would spend their time spinning for each other."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield transformers
+    torch.set_num_threads(threads)
 
 
 def test_siglip(transformers):
@@ -50,7 +61,7 @@ def test_the_caption_graphs_choose_what_transformers_would(transformers):
         [{"role": "user", "content": content}], add_generation_prompt=True
     )
     ours, shortfalls = SmolVlmCaptioner(), []
-    for name in PHOTOS:
+    for name in ("astronaut", "coffee", "admiral"):  # square, wide and tall
         photo = read_picture(photo_path(name))
         inputs = processor(text=prompt, images=[Image.fromarray(photo)], return_tensors="pt")
         tokens = torch.tensor([list(islice(ours.tokens(photo), MAX_TOKENS))])

@@ -5,16 +5,23 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from flashbulb import ConsentError, SelectiveMemory
 from flashbulb.testing import FakeEmbedder, FakeSentenceEncoder
-from helpers import at, picture, traces
+from helpers import at, files_of, picture
 
 PEOPLE = st.sampled_from(["ada", "bo"])
 INDEX = st.integers(0, 50)
+
+
+@pytest.fixture(autouse=True)
+def _no_wait_for_the_disk(monkeypatch):
+    """Only a power cut would show the difference."""
+    monkeypatch.setattr("os.fsync", lambda handle: None)
 
 
 class Life(RuleBasedStateMachine):
@@ -131,9 +138,14 @@ class Life(RuleBasedStateMachine):
 
     @invariant()
     def the_bytes_hold_what_was_kept_and_no_more(self):
-        assert traces(self.store, *self.gone) == []
+        files = {name: name.encode() + data for name, data in files_of(self.store).items()}
+
+        def holders(word):
+            return {name.split("/")[0] for name, data in files.items() if word.encode() in data}
+
+        assert [word for word in self.gone if holders(word)] == []
         for word, person in self.kept.items():
-            assert {name.split("/")[0] for name in traces(self.store, word)} == {person}
+            assert holders(word) == {person}
             hits = self.memory.recall(person, f"my {word}", min_confidence=0)
             assert bool(hits) == (person not in self.withdrawn)
 
