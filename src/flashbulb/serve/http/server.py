@@ -35,6 +35,8 @@ class Server:
                 f"{str(getattr(error, 'strerror', error)).partition(' (')[0]}. "
                 "Choose another with --port or --host."
             ) from error
+        # Connections inherit it. Without it, a response's second piece waits 40 ms for an ACK.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
         self.link = f"{self.url}/?{urlencode({'token': access.token})}"
