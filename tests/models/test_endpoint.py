@@ -94,6 +94,7 @@ def test_the_time_limit_holds_against_a_trickle(server):
         (400, b'{\n "error": {\n  "message": "Too big."}}', r"400 \(Too big\)"),
         (200, completion(None, refusal="No."), "declined"),
         (200, completion("I\u2019m sorry, but I can't help with that."), "declined"),
+        (200, completion("Unfortunately, I can't see any image."), "declined"),
         (200, completion("A red kite that", "length"), "cut off"),
         (200, completion("<think>Let me see", "length"), "cut off"),
         (307, b"", "answered 307"),
@@ -115,6 +116,8 @@ def test_a_bad_answer_names_the_setting(server, status, answer, message):
         "Sure! A red kite. It flies.",
         'Certainly! Here\u2019s a short caption for this photo:\n\n**"A red kite."** Enjoy!',
         "Okay, here are a few options:\n\n* A red kite.\n* Up high",
+        "Sure, I can help with that. Here is a description of the image. A red kite.",
+        "Okay, let's describe the image. A red kite.",
         "**Caption:** A red kite.",
         [{"type": "text", "text": "A red "}, {"type": "text", "text": "kite."}],
     ],
@@ -124,7 +127,9 @@ def test_a_caption_is_what_the_picture_shows_and_no_more(server, content):
     assert caption(server.url) == "A red kite."
 
 
-@pytest.mark.parametrize("content", ['"Stop" is on a sign.', "Here is a dog.", "Okra in a pan"])
+@pytest.mark.parametrize(
+    "content", ['"Stop" is on a sign.', "Here is a dog.", "Okra in a pan", "A </think> tag."]
+)
 def test_a_plain_caption_stays_whole(server, content):
     server.answer = completion(content)
     assert caption(server.url) == content

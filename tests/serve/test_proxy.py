@@ -164,6 +164,14 @@ def test_a_fault_in_the_memory_never_costs_the_reply(proxy, call, caplog):
     assert "KeyError" in caplog.text and "vet" not in caplog.text
 
 
+def test_an_upstream_that_breaks_off_is_an_error_for_the_client(proxy, model, caplog):
+    headers = {"Content-Type": "text/event-stream", "Content-Length": "9999"}
+    model.answer = lambda request: (200, headers, [chunk({"content": REPLY})])
+    with pytest.raises(httpx.RemoteProtocolError):
+        proxy.post("/v1/chat/completions", json={"messages": []})
+    assert "broke off" in caplog.text and "Traceback" not in caplog.text
+
+
 def test_a_client_that_leaves_stops_the_model(serve):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         api = serve(serve={"upstream": f"http://127.0.0.1:{silent.getsockname()[1]}/v1"})

@@ -92,7 +92,7 @@ class Discretion:
             return None
         command, decision = turn.command, None
         if command and command.kind == "forget_last":
-            decision = self._take_back(turn)
+            decision = self._take_back(turn, None)
         elif command and command.kind == "forget_topic":
             decision = self._find_topic(turn, " ".join(command.topic))
         self.retractions.passed_over(turn)
@@ -109,7 +109,7 @@ class Discretion:
         return before if before.turn.words else None
 
     def _forget(self, turn: Moment, command: Command) -> Decision:
-        person = turn.person or ""
+        person, before = turn.person or "", self._own_before(turn)
         still = (note := self._note(turn)) and note.get("ahead") == "rest"
         still = still and self._is_covered(replace(turn, command=None), note)
         ahead = "rest" if still else command.reach if command.reach in ("next", "rest") else None
@@ -119,7 +119,7 @@ class Discretion:
         if command.kind == "forget_topic":
             return self._find_topic(turn, " ".join(command.topic))
         if command.kind == "forget_last":
-            decision = self._take_back(turn)
+            decision = self._take_back(turn, before)
             self._go_off_record(turn, ahead=ahead)  # again, as an erasure lets go of all
             return decision
         # The reply may have come before the appraisal of what it replies to.
@@ -127,9 +127,17 @@ class Discretion:
             self._go_off_record(turn, ahead=ahead)
         return _decision(turn, _REFUSED_AHEAD if ahead else _REFUSED, command.kind)
 
-    def _take_back(self, turn: Moment) -> Decision:
-        erased, done = self.retractions.last_turn(turn.person or "", turn.at, turn.last_turn)
-        self.turns.drop(turn.person or "")
+    def _take_back(self, turn: Moment, before: Said | None) -> Decision:
+        person = turn.person or ""
+        last = before.turn.words if before and self.retractions.is_last(before.turn, turn) else None
+        meant = turn.previous or last
+        tellings = self.retractions.tellings(person, meant, turn.at) if meant else []
+        erased: tuple[str, ...] = ()
+        done = True
+        if last is None or last == meant:  # or else their last turn was in another chat
+            erased, done = self.retractions.last_turn(person, turn.at, turn.last_turn)
+        erased += self.retractions.those_left(person, tellings)
+        self.turns.drop(person)
         reason = f"{_TAKEN_BACK} {'is' if done else 'will be once the spool is delivered'}"
         return replace(_decision(turn, reason, "forget_last"), erased=erased)
 

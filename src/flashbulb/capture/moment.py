@@ -59,6 +59,8 @@ class Moment:
     """Whether a new photo came with the words."""
     last_turn: datetime | None = None
     """When they spoke before, if the caller says: the memory may not have been given that turn."""
+    previous: str | None = field(default=None, repr=False)
+    """What they said before in this chat, if the caller says: they may have several."""
     until: datetime | None = None
     """When the speech ended, if that is known."""
     held: Picture | None = None

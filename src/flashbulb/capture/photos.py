@@ -11,8 +11,14 @@ from flashbulb.records import REFUSALS, Decision
 
 def turn_with_photos(pipeline: Pipeline, turn: Moment, photos: Sequence[Picture]) -> Decision:
     """The first goes with the words, and each other one is a scene of its own."""
+    if not (turn.words or turn.person):
+        turn = replace(turn, person=pipeline.person_at(turn.at, turn.source))
+    # With no words it is off the record whenever words would be, and ends a refusal as they would.
+    stand_in = replace(turn, words="A photo.")
+    if not turn.words and pipeline.discretion.screen(stand_in).words is None:
+        return pipeline.turn(stand_in)
     said = pipeline.turn(replace(turn, held=photos[0], with_photo=True)) if turn.words else None
-    person = said.person if said else turn.person or pipeline.person_at(turn.at, turn.source)
+    person = said.person if said else turn.person
     refusal = _refusal(pipeline, replace(turn, person=person), said)
     if refusal or not person:
         return said or Decision(person, turn.at, False, refusal or "", source=turn.source)
@@ -34,9 +40,7 @@ def _refusal(pipeline: Pipeline, turn: Moment, said: Decision | None) -> str | N
         return "it names nobody, and no known person was there"
     if bar := pipeline.permissions.bar(turn.person):
         return bar
-    # With no words, it is off the record whenever words would be.
-    screened = said or pipeline.discretion.screen(replace(turn, words="A photo."))
-    if (screened.obeyed if isinstance(screened, Decision) else screened.asks) in REFUSALS:
+    if said and said.obeyed in REFUSALS:
         return "they asked for this not to be remembered"
     if not (pipeline.rules.keep_talk or (said and said.kept)):
         return "under these rules, a photo is kept only with words that are kept"

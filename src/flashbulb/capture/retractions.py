@@ -6,20 +6,24 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import SequenceMatcher
 
 from flashbulb.capture.moment import Moment
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, StoreAwayError, StoreError, UnknownPersonError
 from flashbulb.privacy.erasure import Eraser
 from flashbulb.privacy.last_turn import as_note, is_superseded, spoke_after
-from flashbulb.records import CONVERSATION_GAP, JUST_NOW, Decision, Receipt
+from flashbulb.records import AGENT, CONVERSATION_GAP, JUST_NOW, Decision, Receipt
+from flashbulb.sensitive import blanked, secrets_in
 from flashbulb.store.base import DECISION_LOG, LAST_TURN
 from flashbulb.store.codecs import as_record
 from flashbulb.store.decisions import DecisionLog
 from flashbulb.store.failover import Failover
 from flashbulb.store.spool import Spool
+from flashbulb.text import words
 from flashbulb.times import seconds_between, time_of
 
+_TELLING = 3  # words; fewer, such as "Yes.", mean something else each time
 AROUND_A_REFUSAL = 5.0
 """Seconds in which a frame or a feeling belongs to what was said off the record."""
 
@@ -58,6 +62,36 @@ class Retractions:
             for scene_id in ids:
                 spool.store.remove_scene(person, scene_id)
         return tuple(sorted(ids)), False
+
+    def is_last(self, said: Moment, turn: Moment) -> bool:
+        """Whether they are not known to have spoken since, as during a pause."""
+        later = turn.last_turn and seconds_between(said.at, turn.last_turn) > 0.001
+        return not (later or is_superseded(said.at, self._after(said.person or ""), turn.at))
+
+    def tellings(self, person: str, said: str, at: datetime) -> list[str]:
+        """The scenes with these words, which may be a repeat, and their photos and replies."""
+        said, ids, since = blanked(said, secrets_in(said)), [], None
+        if len(words(said)) < _TELLING:
+            return []
+        scenes = [
+            s for s in self.store.scenes(person) if 0 <= seconds_between(s.at, at) <= JUST_NOW
+        ]
+        own = [s for s in scenes if s.utterance and not s.speaker]
+        times = {s.at for s in own if _is_same(s.utterance or "", said)}
+        for scene in scenes:
+            if scene.at in times:
+                since = scene.at
+            elif not (scene.speaker == AGENT and since):
+                since = None if scene.utterance else since
+                continue
+            ids += [scene.id] * (seconds_between(since, scene.at) <= CONVERSATION_GAP)
+        return ids
+
+    def those_left(self, person: str, ids: list[str]) -> tuple[str, ...]:
+        """Erase those of them that are still there."""
+        left = [scene.id for scene in self.store.scenes(person) if scene.id in ids] if ids else []
+        self._erase_now(person, left)
+        return tuple(left)
 
     def passed_over(self, turn: Moment) -> None:
         """They spoke when nothing could be logged, so the log's last turn is not their last."""
@@ -169,3 +203,11 @@ class Retractions:
             if scene.utterance in said and abs(seconds_between(scene.at, start)) <= AROUND_A_REFUSAL
         ]
         return {*again, *(d.scene.id for d in last if d.scene)}, [start, *(d.at for d in last)]
+
+
+def _is_same(one: str, other: str) -> bool:
+    """But for a slip of the pen, as when a message was edited."""
+    these, those = words(one), words(other)
+    differing = [(a, b) for a, b in zip(these, those, strict=False) if a != b]
+    slips = (a.isalpha() and SequenceMatcher(None, a, b).ratio() > 0.85 for a, b in differing)
+    return len(these) == len(those) and len(differing) < 2 and all(slips)

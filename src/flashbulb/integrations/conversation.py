@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from flashbulb.errors import InputError
 from flashbulb.integrations import requests
 from flashbulb.integrations.messages import Latest, Said, with_brief
-from flashbulb.integrations.talker import CONFIRMED, Talker
+from flashbulb.integrations.talker import CONFIRMED, UNCONFIRMED, Heard, Owners, Talker
 from flashbulb.integrations.worker import Worker
 from flashbulb.memory import SelectiveMemory
 from flashbulb.pictures import ImageLike
@@ -27,13 +27,17 @@ class Turn:
     """One call of the model."""
 
     def __init__(self, talker: Talker, worker: Worker, messages: Sequence[Any]) -> None:
-        self.person: str | None = None
         self.brief = ""
         """What the model should know. Empty if there is nothing, or the memory failed."""
         self._talker, self._worker, self._messages = talker, worker, list(messages)
         self._at = datetime.now(UTC)
+        self._heard, self._latest = Heard(None, self._at), Latest.of(())
         self._unheard: list[Said] = []
         self._awaited = True
+
+    @property
+    def person(self) -> str | None:
+        return self._heard.person
 
     @property
     def messages(self) -> list[Any]:
@@ -47,31 +51,31 @@ class Turn:
     def after_sync(self, reply: str | None) -> None:
         self._worker.wait(self._say(reply))
 
-    def _open(self) -> str | None:
-        """Settle whose turn it is and what is new. Gives their last words."""
-        latest = Latest.of(self._messages)
-        self.person = self._talker.whose(latest, self._at)
-        self._unheard = self._talker.new(latest, self._at) if self.person else []
-        return latest.said[-1].words if latest.said else None
+    def _open(self) -> None:
+        """Settle whose turn it is, and what is new."""
+        self._latest = Latest.of(self._messages)
+        self._heard, self._unheard = self._talker.open(self._latest, self._at)
 
-    def _obey(self, *, final: bool) -> None:
+    def _obey(self, *, final: bool) -> str | None:
         """What they ask to have forgotten is done first, so that the model can say that it is."""
-        talker = self._talker
-        asks = [talker.asks(said, self._at) for said in self._unheard]
-        if not final and {"forget_last", CONFIRMED} & {*asks}:  # they may yet say something else
-            self.brief = talker.note(asks[-1]) if asks[-1] else ""
-        elif any(asks) or not asks:
-            self.brief = requests.NOT_DONE if asks else ""
+        talker, heard = self._talker, self._heard
+        asks = [talker.asks(heard, said) for said in self._unheard]
+        if not final and (erases := {"forget_last", CONFIRMED} & {*asks}):
+            self.brief = requests.NOTES[asked := erases.pop()]  # they may yet say something else
+            return asked
+        if any(asks):
+            self.brief = requests.NOT_DONE
             self._hear()
-            self.brief = talker.note()
+        self.brief = talker.note(heard)
+        return heard.obeyed
 
     def _hear(self) -> None:
         while self._unheard:
-            self._talker.hear(self._unheard.pop(0), self._at)
+            self._talker.hear(self._heard, self._unheard.pop(0), self._latest)
 
     def _say(self, reply: str | None) -> Future[None]:
         at = datetime.now(UTC)
-        return self._worker.start(lambda: self._talker.say(self.person, reply or "", at))
+        return self._worker.start(lambda: self._talker.say(self._heard, reply or "", at))
 
 
 class Conversation:
@@ -100,6 +104,7 @@ class Conversation:
         self._max_tokens, self._patience = max_tokens, patience
         self._talkers: LRUCache[str | None, tuple[Talker, Worker]] = LRUCache(_TALKERS)
         self._lock = threading.Lock()
+        self._owners = Owners()
         self._eyes = Worker(patience)
         self._frame: tuple[float, Future[None]] | None = None
 
@@ -155,18 +160,17 @@ class Conversation:
     def _turn(self, messages: Sequence[Any], named: str | None) -> Turn:
         with self._lock:
             if named not in self._talkers:
-                talker = Talker(self._memory, named, self._source)
+                talker = Talker(self._memory, named, self._source, self._owners)
                 self._talkers[named] = talker, Worker(self._patience)
             return Turn(*self._talkers[named], messages)
 
     def _brief(self, turn: Turn, *, final: bool) -> Future[None]:
         def brief() -> None:
-            words = turn._open()
-            if turn.person:
-                turn._obey(final=final)
+            turn._open()
+            obeyed, said = turn._obey(final=final), turn._latest.said
             # Nothing is recalled for words that ask to have it forgotten.
-            if turn.person and turn._awaited and turn.brief in ("", requests.OFF_RECORD):
-                most = self._max_tokens
+            if turn.person and turn._awaited and obeyed in (None, "off_record", UNCONFIRMED):
+                words, most = said[-1].words if said else None, self._max_tokens
                 found = self._memory.brief(turn.person, words, now=turn._at, max_tokens=most)
                 turn.brief = "\n".join(filter(None, [found.text, turn.brief]))
 

@@ -9,16 +9,25 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from flashbulb.limits import MESSAGE_PICTURES, MESSAGES_AT_ONCE
+from flashbulb.limits import MESSAGE_PICTURES, MESSAGES_AT_ONCE, QUESTION_READ
 from flashbulb.models.answers import text_of
+from flashbulb.sensitive import secrets_in
+from flashbulb.text import last_question
+
+_HISTORY_READ = 200  # messages that are searched for secrets
 
 
 @dataclass(frozen=True)
 class Said:
     key: bytes
     """The same when it is sent again, even if older history was dropped meanwhile."""
+    context: bytes
+    """The same for an edit of it. Empty for the user's first message in a chat."""
+    name: object
     words: str = field(repr=False)
     urls: list[str] = field(repr=False)
+    before: str | None = field(repr=False)
+    """The words of the user's message before it, if there is one."""
 
     def pictures(self) -> list[bytes]:
         found = []
@@ -33,14 +42,9 @@ class Latest:
     """The user's last messages, with no reply between them."""
 
     said: list[Said]
-    opens: bool
-    """Whether they are all that there is, so that nothing tells them from the same words later."""
     under_way: bool
     """Whether the model has begun on them already, as when it has called a tool."""
-
-    @property
-    def keys(self) -> set[bytes]:
-        return {said.key for said in self.said}
+    talk: list[Any] = field(repr=False)
 
     @classmethod
     def of(cls, messages: Sequence[Any]) -> "Latest":
@@ -50,13 +54,28 @@ class Latest:
         end = start = last_user(talk) + 1
         while start and _role(talk[start - 1]) == "user":
             start -= 1
-        digest = hashlib.sha256(ascii(start and text_of(talk[start - 1].get("content"))).encode())
+        earlier = last_user(talk[:start])
+        before = _words(talk[earlier]) if earlier >= 0 else None
+        digest = hashlib.sha256(ascii([before, start and _words(talk[start - 1])]).encode())
         said = []
-        for message in talk[start:end]:
-            words, urls = text_of(content := message.get("content")).strip(), _urls(content)
+        for one in talk[start:end]:
+            words, urls, context = _words(one), _urls(one.get("content")), digest.digest()
             digest.update(ascii([words, urls]).encode())
-            said += [Said(digest.digest(), words, urls)] if words or urls else []
-        return cls(said[-MESSAGES_AT_ONCE:], not start, bool(end) and end < len(talk))
+            if words or urls:
+                context = b"" if before is None else context
+                said.append(Said(digest.digest(), context, one.get("name"), words, urls, before))
+                before = words
+        return cls(said[-MESSAGES_AT_ONCE:], 0 < end < len(talk), talk[-_HISTORY_READ:])
+
+    def secrets(self) -> list[str]:
+        """In what the user has said, which the model can repeat for as long as the chat lasts."""
+        texts = ["", *(_words(one)[:QUESTION_READ] for one in self.talk)]
+        return [
+            secret
+            for one, earlier, words in zip(self.talk, texts, texts[1:], strict=False)
+            if _role(one) == "user"
+            for secret in secrets_in(words, last_question(earlier))
+        ]
 
 
 def message(role: str, text: str, urls: Sequence[str] = ()) -> dict[str, Any]:
@@ -87,6 +106,10 @@ def opened_with(content: Any, brief: str) -> str | list[Any]:
     if isinstance(content, list):
         return [{"type": "text", "text": f"{brief}\n\n"}, *content]
     return f"{brief}\n\n{content or ''}"
+
+
+def _words(message: Any) -> str:
+    return text_of(message.get("content")).strip()
 
 
 def _role(message: Any) -> Any:

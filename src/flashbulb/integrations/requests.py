@@ -7,22 +7,32 @@ from flashbulb.recall.messages import as_data
 from flashbulb.records import Scene
 from flashbulb.text import counted, words
 
-OFF_RECORD = "[As they asked, this turn is kept out of your memory.]"
-TAKEN_BACK = "[They asked you to forget their last words. None of those is in your memory now.]"
-ERASED = "[They confirmed it, and those memories are erased. Tell them so, and do not repeat them.]"
+NOTES = {
+    "off_record": "[As they asked, this turn is kept out of your memory.]",
+    "forget_last": "[They asked you to forget their last words, which are now erased.]",
+    "confirmed": "[They confirmed it, and those memories are erased. Do not repeat them.]",
+    "unconfirmed": "[That was no plain yes, so nothing was erased. For that, they must ask again.]",
+    "unknown": "[You cannot see who is speaking, so nothing was erased. They must ask again.]",
+}
+NONE_TAKEN_BACK = (
+    "[They asked you to forget their last words. None was found among those that you kept lately, "
+    "so nothing was erased.]"
+)
 NOT_DONE = "[They asked you to forget something, and your memory failed. Tell them to ask again.]"
 
 _SHOWN, _LONGEST = 8, 120
-_ASSENT = (
-    "yes|yeah|yep|yup|sure|ok|okay|oui|please do|go ahead|do it|i confirm|confirmed|correct"
-    "|(?:erase|delete|forget) (?:it|them|those|that|all)(?: all| of (?:it|them))?"
+_YES = re.compile(r"yes|yeah|yep|yup|sure|ok|okay|oui|correct|confirm(ed)?|erase|delete|do|ahead")
+_BESIDE_A_YES = re.compile(
+    r"please|thanks?|you|i|i'm|am|go|right|that|that's|is|it|them|those|these|all|both|of|about"
+    r"|forget|remove|the|records?|memory|memories|everything|and|now|want|to|would|like|absolutely"
 )
-# The whole turn, so that "Yes, but keep the first" erases nothing.
-_YES = re.compile(f"(?:please )?(?:{_ASSENT})(?: (?:{_ASSENT}|please|thanks|thank you|i'm sure))*")
 
 
 def is_yes(said: str) -> bool:
-    return len(said) < 80 and "?" not in said and bool(_YES.fullmatch(" ".join(words(said))))
+    """Every word counts, so that "Yes, but keep the first" erases nothing."""
+    rest = [word for word in words(said[:200]) if not _BESIDE_A_YES.fullmatch(word)]
+    plain = len(said) < 200 and "?" not in said and not said.casefold().startswith("do you")
+    return plain and bool(rest) and all(map(_YES.fullmatch, rest))
 
 
 def to_confirm(scenes: Sequence[Scene], *, quoted: bool) -> str:

@@ -4,7 +4,7 @@ import inspect
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -24,6 +24,7 @@ from flashbulb.errors import (
     ModelUnavailableError,
 )
 from flashbulb.ids import person_id
+from flashbulb.limits import TEXT_CHARACTERS
 from flashbulb.memory.components import Components
 from flashbulb.memory.hearing import HearingCalls
 from flashbulb.memory.household import household_of
@@ -50,7 +51,6 @@ from flashbulb.records import (
     Decision,
     Event,
     Frame,
-    Pixels,
     Recollection,
     Scene,
     Sighting,
@@ -247,6 +247,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         utterance: str,
         *,
         images: Iterable[ImageLike] = (),
+        previous: str | None = None,
         person: str | None = None,
         at: datetime | None = None,
         source: str = DEFAULT_SOURCE,
@@ -258,12 +259,21 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         Unless a policy is named, `adaptive` judges them by how much they disclose. Words that are
         kept are stored at once, with no picture if there is no frame of that person. If you do
         not pass on every turn, `last_turn` is the time that "Forget what I just said" means.
+        If they may have several chats at once, `previous` is what they said before in this one.
         `until` is when they stopped speaking: a refusal keeps out the pictures up to then.
         `images` are photos that were sent with the words, or in place of them.
         """
         given: Iterable[Any] = [images] if is_picture(images) else images
         photos = [read_picture(one, self._parts.config.limits.image_side) for one in given]
-        return self._turn(utterance, None, person, at, source, last_turn, until, photos)
+        turn = replace(
+            self._turn(utterance, None, person, at, source, bool(photos)),
+            previous=tidy(previous and previous[:TEXT_CHARACTERS], "previous utterance"),
+            last_turn=self._time(last_turn),
+            until=self._time(until),
+        )
+        if pictures := [Picture(Frame(pixels, turn.at, turn.source)) for pixels in photos]:
+            return turn_with_photos(self._parts.pipeline, turn, pictures)
+        return self._parts.pipeline.turn(turn)
 
     def say(
         self,
@@ -277,7 +287,7 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
 
         Outside the preset `companion`, it is stored only beside a turn of theirs that is kept.
         """
-        return self._turn(text, AGENT, person, at, source)
+        return self._parts.pipeline.turn(self._turn(text, AGENT, person, at, source))
 
     def keep(
         self,
@@ -484,26 +494,14 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         person: str | None,
         at: datetime | None,
         source: str,
-        last_turn: datetime | None = None,
-        until: datetime | None = None,
-        photos: Sequence[Pixels] = (),
-    ) -> Decision:
-        if not ((words := tidy(text, "utterance")) or photos):
+        has_photos: bool = False,
+    ) -> Moment:
+        if not ((words := tidy(text, "utterance")) or has_photos):
             raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
         person = None if person is None else person_id(person)
-        turn = Moment(
-            person,
-            to_utc(at, self._parts.zone),
-            str(source),
-            words,
-            speaker=speaker,
-            last_turn=self._time(last_turn),
-            until=self._time(until),
-        )
+        turn = Moment(person, to_utc(at, self._parts.zone), str(source), words, speaker=speaker)
         self._parts.start_writing()
-        if pictures := [Picture(Frame(pixels, turn.at, turn.source)) for pixels in photos]:
-            return turn_with_photos(self._parts.pipeline, turn, pictures)
-        return self._parts.pipeline.turn(turn)
+        return turn
 
     def _models(self, config: Config, *given: Any) -> Models:
         """The memories of a comparison share theirs."""

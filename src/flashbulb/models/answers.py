@@ -10,6 +10,7 @@ from flashbulb.reading import read_json
 
 _OPENINGS = "<think>", "<thinking>", "[THINK]"
 _THOUGHT_END = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_BARE_END = re.compile(rf"(?<![ `\"'(])(?:{_THOUGHT_END.pattern})")  # and not one that is spoken of
 
 
 class Answer:
@@ -92,7 +93,7 @@ def text_of(content: Any, gap: str = "\n") -> str:
 
 def without_thoughts(written: str) -> str:
     """Some chat templates open the thought themselves, so that only its end is written."""
-    return _THOUGHT_END.split(_aloud(written))[-1].strip()
+    return _BARE_END.split(_aloud(written))[-1].strip()
 
 
 def _aloud(written: str) -> str:

@@ -12,14 +12,19 @@ from flashbulb.records import Pixels
 from flashbulb.text import first_sentence
 
 _PREAMBLE = re.compile(
-    r"(?i)(?:(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|got it)[!.,:]+\s*"
-    r"|I(?:'d be| am|'m) (?:happy|glad) to[^.!:]*[.!:]\s*"
-    r"|(?:here(?:'s| is| are| you go)|how about)[^:.!]{0,100}:\s*"
-    r"|here(?:'s| is| are)[^:.!]{0,40}captions?[^:.!]{0,40}[.!]\s*|here you go[.!]\s*"
-    r"|(?:short |photo |image )?(?:caption|description|option \d)[^:.!]{0,30}:\s*)*"
+    r"""(?ix)(?:
+      (?:sure(?:\ thing)?|certainly|of\ course|absolutely|okay|ok|alright|got\ it)[!.,:]+\s*
+    | (?:I(?:'d\ be|\ am|'m)\ (?:happy|glad)|I(?:\ can\ (?:help|do|describe)|'ll|\ will)
+         |let(?:'s|\ me))\b[^.!:]*[.!:]\s*
+    | (?:here(?:'s|\ is|\ are|\ you\ go)|how\ about)[^:.!]{0,100}:\s*
+    | here(?:'s|\ is|\ are)[^:.!]{0,40}(?:caption|description)[^:.!]{0,40}[.!]\s*
+    | here\ you\ go[.!]\s*
+    | (?:short\ |photo\ |image\ )?(?:caption|description|option\ \d)[^:.!]{0,30}:\s*
+    )*"""
 )
 _DECLINES = re.compile(
-    r"(?i)(?:I'm |I am )?sorry[,.]|as an AI|I (?:can't|cannot|won't)|I(?:'m| am) (?:un|not )able"
+    r"(?i)(?:unfortunately,? )?(?:(?:I'm |I am )?(?:sorry|afraid)\b|I apologi[sz]e|as an AI"
+    r"|I (?:can't|cannot|won't|don't|do not)|I(?:'m| am) (?:un|not )able)"
 )
 
 

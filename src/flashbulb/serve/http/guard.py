@@ -1,9 +1,11 @@
 """What every request passes before it reaches a route: access, load and size."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
 
+import httpx
 from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
@@ -21,6 +23,9 @@ from flashbulb.limits import (
 from flashbulb.reading import check_nesting
 from flashbulb.serve.http.problems import Refusal
 from flashbulb.serve.http.site import Site
+from flashbulb.text import first_line
+
+log = logging.getLogger(__name__)
 
 _OPEN = ("/", "/docs", "/openapi.json", "/healthz", "/api/session")  # none tells of anybody
 _HELD_BYTES = 8 * HTTP_UPLOAD_BYTES  # of all bodies at once
@@ -68,6 +73,10 @@ class Guard:
                 return {"type": "http.request", "body": body.pop()} if body else await receive()
 
             await self._app(scope, receive_again, respond)
+        except httpx.HTTPError as error:  # a response that is left open tells the client
+            log.warning("The upstream broke off its answer (%s).", first_line(error))
+        except asyncio.CancelledError:
+            log.warning("A request was cut short, since the server is stopping.")
         finally:
             self._busy -= taken
 

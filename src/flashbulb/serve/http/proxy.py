@@ -50,6 +50,8 @@ class Proxy:
         self.router.get("/models/{name:path}")(self._models)
 
     async def close(self) -> None:
+        if cut_short := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(cut_short, timeout=1)  # they keep their replies as far as they came
         await self._conversation.flush()
         await self._client.aclose()
 
@@ -125,10 +127,8 @@ async def _relay(response: httpx.Response, turn: Turn | None) -> AsyncIterator[b
             yield piece
     finally:
         with anyio.CancelScope(shield=True):  # also when the client has left
-            await response.aclose()
-            if turn:
-                answer.feed(b"")
-                await turn.after(answer.text)
+            answer.feed(b"")
+            await asyncio.gather(response.aclose(), *[turn.after(answer.text)] if turn else [])
 
 
 async def _left(request: Request) -> None:
