@@ -64,9 +64,12 @@ class Retractions:
         return tuple(sorted(ids)), False
 
     def is_last(self, said: Moment, turn: Moment) -> bool:
-        """Whether they are not known to have spoken since, as during a pause."""
-        later = turn.last_turn and seconds_between(said.at, turn.last_turn) > 0.001
-        return not (later or is_superseded(said.at, self._after(said.person or ""), turn.at))
+        """They may have spoken since: to another process, or during a pause."""
+        person = turn.person or ""
+        with suppress(StoreAwayError):
+            logged = self.decisions.read(person)
+            return said.at == self._start(logged, turn.at, turn.last_turn, self._after(person))
+        return False
 
     def tellings(self, person: str, said: str, at: datetime) -> list[str]:
         """The scenes with these words, which may be a repeat, and their photos and replies."""
