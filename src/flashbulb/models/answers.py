@@ -34,26 +34,24 @@ class Answer:
     def broke_off(self) -> bool:
         return self.error is not None or (self._tells_finish and not (self.finish or self.done))
 
-    def feed(self, piece: bytes) -> str:
-        """Gives the words that are new, without the model's thoughts. `b""` ends the body."""
+    def feed(self, piece: bytes) -> list[str]:
+        """Gives the new words of each chunk, without the model's thoughts. `b""` ends the body."""
         if max(len(self._unread), len(self._body), len(self._written)) > REPLY_BYTES:
             self.garbled = True
-            return ""
+            return []
         *lines, self._unread = (self._unread + (piece or b"\n")).replace(b"\r", b"\n").split(b"\n")
+        new = []
         for line in lines:
             if line.startswith(b"data:"):
                 self._streamed = True
-                self._read(line[5:].strip())
+                new.append(self._read(line[5:].strip()))
             elif not self._streamed:
                 self._body += line
         if not (piece or self._streamed):
-            self._read(bytes(self._body))
-        said = _aloud(self._written)
-        self.thought |= self._written.lstrip().startswith(_OPENINGS)
-        new, self._given = said[self._given :], len(said)
-        return new
+            new.append(self._read(bytes(self._body)))
+        return [words for words in new if words]
 
-    def _read(self, data: bytes) -> None:
+    def _read(self, data: bytes) -> str:
         if data == b"[DONE]":
             self.done = True
         elif data:
@@ -61,6 +59,10 @@ class Answer:
                 self._take(read_json(data))
             except (InputError, AttributeError, TypeError):
                 self.garbled = True
+        said = _aloud(self._written)
+        self.thought |= self._written.lstrip().startswith(_OPENINGS)
+        new, self._given = said[self._given :], len(said)
+        return new
 
     def _take(self, chunk: Any) -> None:
         self.error = chunk.get("error") or self.error

@@ -76,8 +76,8 @@ class ChatClient:
     async def stream(self, messages: Messages, **options: Any) -> AsyncGenerator[str, None]:
         """The answer, piece by piece. A refusal is an answer too, to be told to the person."""
         async with aclosing(self._tries(messages, options, stream=True)) as pieces:
-            async for piece, answer in pieces:  # noqa: B007
-                if piece:
+            async for new, answer in pieces:  # noqa: B007
+                for piece in new:
                     yield piece
         if answer.finish == "length":
             log.warning("%s", self.cut_off())
@@ -106,7 +106,7 @@ class ChatClient:
 
     async def _tries(
         self, messages: Messages, options: dict[str, Any], *, stream: bool
-    ) -> AsyncGenerator[tuple[str, Answer], None]:
+    ) -> AsyncGenerator[tuple[list[str], Answer], None]:
         """The request is made again only while the model has said nothing."""
         sent = " ".join(text_of(one.get("content")) for one in messages) if self._private else ""
         refused, thinks = set(self._refused), self._thinks
