@@ -70,7 +70,7 @@ def commands(command=cli, name="flashbulb"):
 
 def routes():
     app = FastAPI()
-    for module in (people, scenes, senses, control):
+    for module in (people, scenes, days, decisions, senses, control):
         app.include_router(module.router)
     described = app.openapi()
     for path, methods in described["paths"].items():

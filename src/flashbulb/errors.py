@@ -13,6 +13,14 @@ class InputError(FlashbulbError, ValueError):
     """A picture, recording, affect, time or person id cannot be used as it is."""
 
 
+class FaceInDoubtError(InputError):
+    """A face may not be that person's. `finding` is the message without its advice."""
+
+    def __init__(self, finding: str, advice: str) -> None:
+        super().__init__(f"{finding} {advice}")
+        self.finding = finding
+
+
 class NotFoundError(InputError):
     """There is no such person or scene."""
 

@@ -33,6 +33,8 @@ REFUSALS: tuple[Obeyed, ...] = ("off_record", "forget_last", "forget_topic")
 Consent = Literal["granted", "paused", "withdrawn"]
 
 DEFAULT_SOURCE = "default"
+BROWSER = "browser"
+"""Each source named `browser:...` is one view of the page, which shares its room with no other."""
 AGENT = "agent"
 """The `speaker` of the agent's own words."""
 CHANGE = "change"
@@ -395,6 +397,16 @@ class Brief:
     def messages(self) -> list[Any]:
         """The text as OpenAI-style messages. Remembered words never get the system's role."""
         return [{"role": "user", "content": self.text}] if self.text else []
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Something that is still to come, between these times."""
+
+    scene: Scene
+    """In which they told of it."""
+    start: datetime
+    end: datetime
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,11 @@ def _with_plain_offset(text: str) -> str:
     return plain_text
 
 
+def zone_name(zone: tzinfo) -> str:
+    """Where the system has only a rule, the present offset, such as +01:00."""
+    return getattr(zone, "key", None) or datetime.now(zone).isoformat()[-6:]
+
+
 def seconds_between(earlier: datetime, later: datetime) -> float:
     return (later - earlier).total_seconds()
 

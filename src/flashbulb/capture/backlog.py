@@ -54,6 +54,8 @@ class Backlog:
         self._parked: dict[tuple[str, str], tuple[datetime, str, str]] = {}
         self._outages: dict[str, Outage] = {}
         self._alarm: threading.Timer | None = None
+        self._next_sweep: threading.Timer | None = None
+        self._claimed: set[tuple[str, str]] = set()
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._worker: threading.Thread | None = None
@@ -117,8 +119,13 @@ class Backlog:
 
     def stop(self) -> None:
         self._stopped.set()
-        if self._alarm:
-            self._alarm.cancel()
+        for timer in filter(None, (self._alarm, self._next_sweep)):
+            timer.cancel()
+        with self._changed:
+            undone = self._claimed & {*self._queued, *self._parked}
+        if undone and (release := getattr(self.store, "release", None)):
+            with suppress(StoreError):  # or the next run would wait for their leases to end
+                release(undone)
         if interrupt := getattr(self.models.captioner, "interrupt", None):
             interrupt()
 
@@ -175,9 +182,12 @@ class Backlog:
     def _set_alarm(self) -> None:
         if self._alarm is None and not self._stopped.is_set():
             left = min((one.left for one in self._outages.values() if one.left), default=0)
-            self._alarm = threading.Timer(min(left, threading.TIMEOUT_MAX), self._unpark)
-            self._alarm.daemon = True
-            self._alarm.start()
+            self._alarm = _timer(left, self._unpark)
+
+    def _sweep_again(self) -> None:
+        with self._changed:
+            self._swept = False
+            self._wake()
 
     def _unpark(self) -> None:
         with self._changed:
@@ -228,7 +238,11 @@ class Backlog:
     def _sweep(self) -> None:
         try:
             if self.store.home:  # too large to list, and shared with others who do the same
+                self._claimed &= {*self._queued, *self._parked}
+                if self.models.captioner:  # there may be more, or another's lease may end
+                    self._next_sweep = _timer(_LEASE, self._sweep_again)
                 while self.models.captioner and (job := self.store.claim(_LEASE)):
+                    self._claimed.add(job)
                     if scene := self.scenes.one(*job):
                         self.add(scene)
                     if len(self) >= _CLAIMED:
@@ -319,6 +333,13 @@ class Backlog:
                 return None
             self.store.put_scene(scene.person, scene.id, record | fields, vector=vector)
         return self.scenes.one(scene.person, scene.id)
+
+
+def _timer(seconds: float, call: Callable[[], None]) -> threading.Timer:
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), call)
+    timer.daemon = True
+    timer.start()
+    return timer
 
 
 def _may_pass(error: BaseException) -> bool:

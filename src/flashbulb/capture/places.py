@@ -8,7 +8,7 @@ from flashbulb.capture.hearing.own_voice import OwnVoice
 from flashbulb.capture.timeline import JITTER, Timeline
 from flashbulb.config import Config
 from flashbulb.people.tracking import Tracker
-from flashbulb.records import Frame
+from flashbulb.records import BROWSER, Frame
 from flashbulb.times import seconds_between
 
 _MOST = 32
@@ -26,7 +26,7 @@ class Places:
         self._lock = threading.Lock()
 
     def new(self, place: str) -> Timeline:
-        return Timeline(self._config, place, self._tracker, self.turns)
+        return Timeline(self._config, self._config.place_of(place), self._tracker, self.turns)
 
     def of(self, source: str, *, camera: bool = False) -> Timeline:
         with self._lock:
@@ -42,6 +42,13 @@ class Places:
     def all(self) -> list[Timeline]:
         with self._lock:
             return list(self._timelines.values())
+
+    def take(self, source: str) -> list[Timeline]:
+        """Its own, unless other cameras share that."""
+        with self._lock:
+            timeline = self._timelines.get(place := self._named.get(source, source))
+            alone = timeline and timeline.cameras.keys() <= {source}
+            return [self._timelines.pop(place)] if alone else []
 
     def take_all(self) -> list[Timeline]:
         with self._lock:
@@ -62,8 +69,9 @@ class Places:
 
     def _place(self, source: str) -> str:
         """With no setting, a source that shows nothing shares the room of the only camera."""
-        watched = {name: [*t.cameras.values()] for name, t in self._timelines.items() if t.cameras}
-        if self._named or source in watched:
+        shared = ((name, t) for name, t in self._timelines.items() if not _is_apart(name))
+        watched = {name: [*t.cameras.values()] for name, t in shared if t.cameras}
+        if self._named or source in watched or _is_apart(source):
             return self._named.get(source, source)
         # A photo that is sent in beside a running camera makes no second room.
         times = {name: own[0].now for name, own in watched.items() if own[0].now}
@@ -73,3 +81,7 @@ class Places:
         ]
         rooms = [name for name in alive if not watched[name][0].still] or alive
         return rooms[0] if len(rooms) == 1 else source
+
+
+def _is_apart(source: str) -> bool:
+    return source.startswith(f"{BROWSER}:")

@@ -16,7 +16,7 @@ from flashbulb.config.presets import Layer, with_preset
 from flashbulb.config.privacy import Privacy, Retention, Study
 from flashbulb.config.robot import Camera, Mqtt
 from flashbulb.errors import ConfigError
-from flashbulb.records import Expression
+from flashbulb.records import BROWSER, Expression
 
 PolicyName = Literal["pad_arousal", "intensity", "vision", "adaptive", "timer", "random"]
 POLICIES: tuple[str, ...] = get_args(PolicyName)
@@ -322,6 +322,7 @@ class Config(Section):
         return self.robot or socket.gethostname()
 
     def place_of(self, source: str) -> str:
+        source = BROWSER if source.startswith(f"{BROWSER}:") else source
         return next((place for place, own in self.places.items() if source in own), source)
 
     @property

@@ -113,7 +113,9 @@ class Components:
         self.policy_state = PolicyState(store, self.decisions)
         self.places = places = Places(config, lambda: Tracker(config, gallery))
         cooldowns = Cooldowns(rules)
-        selector = Selector(config, policy, signals, self.policy_state, cooldowns, store)
+        self.selector = selector = Selector(
+            config, policy, signals, self.policy_state, cooldowns, store
+        )
         consent = ConsentFilter(rules, permissions, store, cooldowns, events)
         timing = timing_of(rules, selector, cooldowns)
         self.retractions = Retractions(

@@ -41,7 +41,7 @@ from flashbulb.models.base import (
 )
 from flashbulb.models.choice import Models, prepare
 from flashbulb.pictures import ImageLike, is_picture, read_picture
-from flashbulb.recall.brief import brief
+from flashbulb.recall.brief import brief, plans
 from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
     AGENT,
@@ -51,13 +51,15 @@ from flashbulb.records import (
     Decision,
     Event,
     Frame,
+    Kind,
+    Plan,
     Recollection,
     Scene,
     Sighting,
     Status,
 )
 from flashbulb.selection.advice import useless_settings
-from flashbulb.selection.base import Policy, checked_policy, judges, reads
+from flashbulb.selection.base import EVERY_KIND, Policy, checked_policy, judges, reads
 from flashbulb.store.base import Store
 from flashbulb.store.choice import open_store
 from flashbulb.store.lookup import no_such_scene
@@ -173,6 +175,12 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         """How this process is doing."""
         parts, then = self._parts, self._parts.pipeline.turn_at
         return Status(parts.trouble(), len(parts.backlog), then and time.monotonic() - then)
+
+    def policies(self, person: str | None = None) -> dict[Kind, str | None]:
+        """The name of the policy that judges each kind of moment: theirs, or by default."""
+        condition = None if person is None else self.terms(person).condition
+        chosen = {kind: self._parts.selector.policy(condition, kind) for kind in EVERY_KIND}
+        return {kind: one.name if judges(one, kind) else None for kind, one in chosen.items()}
 
     def see(
         self,
@@ -380,6 +388,13 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         parts.recalls.add(person, words, now, [(scene, sure.get(scene)) for scene in found.scenes])
         return found
 
+    def plans(self, person: str, *, now: datetime | None = None) -> list[Plan]:
+        """What they have said is coming up within a year, the soonest first."""
+        parts, person = self._parts, person_id(person)
+        if self.why_not_recalled(person):
+            return []
+        return plans(parts.search, person, to_utc(now, parts.zone), household_of(parts, person))
+
     def scenes(self, person: str, *, or_spooled: bool = False) -> list[Scene]:
         """That person's scenes, oldest first.
 
@@ -451,6 +466,11 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         if failure := self._parts.models.captioner_failure:  # it would take jobs and do none
             raise ModelUnavailableError(failure)
         return self._parts.backlog.take_one(lease)
+
+    def end(self, source: str) -> list[Decision]:
+        """No more frames will come from that camera: settle what waits, and let its frames go."""
+        with self._parts.events.delivered():
+            return self._parts.pipeline.end(self._parts.places.take(str(source)))
 
     def finish(self, progress: Callable[[int, int], object] | None = None) -> None:
         """End a recording: settle pending affect, and wait for the captions.

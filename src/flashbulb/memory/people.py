@@ -8,7 +8,7 @@ from flashbulb.errors import InputError
 from flashbulb.ids import person_id
 from flashbulb.memory.components import Components
 from flashbulb.memory.household import visits_of
-from flashbulb.people.enrolment import Enrolment, Material
+from flashbulb.people.enrolment import Enrolment, LeftOut, Material
 from flashbulb.pictures import ImageLike, read_picture
 from flashbulb.records import DEFAULT_SOURCE, Frame, Identity, Profile, Scene, Visit
 from flashbulb.store.lookup import require
@@ -31,18 +31,19 @@ class PeopleCalls:
         name: str | None = None,
         force: bool = False,
         bgr: bool = False,
+        left_out: LeftOut | None = None,
     ) -> Profile:
         """Learn a face from a picture, a folder or a video file of them, or from a list of such.
 
         One with no usable face, or several of like size, is left out with a warning; if all are,
         that is an error. So is a face that belongs to someone else, and one that is unlike their
-        others is left out, unless `force` is set.
+        others is left out, unless `force` is set. `left_out` hears the name and the error of each.
         """
         parts, person, name = self._parts, person_id(person), tidy(name, "name")
         parts.check_open()
         parts.permissions.check_enrolment(person)
         first, *_ = Enrolment(parts.config, parts.gallery, bgr=bgr).enrol(
-            person, images, force=force
+            person, images, force=force, left_out=left_out
         )
         if name:
             parts.roster.rename(person, name)

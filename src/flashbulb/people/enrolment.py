@@ -2,14 +2,14 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from flashbulb.config import Config
-from flashbulb.errors import InputError
+from flashbulb.errors import FaceInDoubtError, InputError
 from flashbulb.models.base import unit
 from flashbulb.people.faces import rivals
 from flashbulb.people.gallery import Gallery
@@ -30,7 +30,16 @@ class Pointed:
     face: Detection
 
 
-Material = ImageLike | Recording | Pointed
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A picture with the name by which messages speak of it."""
+
+    name: str
+    image: bytes
+
+
+Material = ImageLike | Recording | Pointed | Named
+LeftOut = Callable[[str, InputError], object]
 
 _IN_VIEW = "view"
 _CLIP_STEP = 0.2  # seconds between the frames that are looked at
@@ -54,7 +63,12 @@ class Enrolment:
         self._gallery = gallery
 
     def enrol(
-        self, person: str, material: Material | Iterable[Material], *, force: bool
+        self,
+        person: str,
+        material: Material | Iterable[Material],
+        *,
+        force: bool,
+        left_out: LeftOut | None = None,
     ) -> list[Portrait]:
         """Unusable files are left out with a warning. If all are, nothing is stored."""
         portraits: list[Portrait] = []
@@ -63,19 +77,21 @@ class Enrolment:
             try:
                 portraits += self._portraits(name, item)
             except InputError as error:
-                failures.append(error)
+                failures.append((name, error))
         self._gallery.refresh()
         if not force:
             self._refuse_others(person, portraits)
             strays = self._strays(person, portraits)
-            failures += [_unlike(person, name) for name in strays]
+            failures += [(name, _unlike(person, name)) for name in strays]
             portraits = [portrait for portrait in portraits if portrait.name not in strays]
-        for failure in failures if portraits else failures[:-1]:
+        for name, failure in failures if portraits else failures[:-1]:
             log.warning("Left out: %s", failure)
+            if left_out:
+                left_out(name, failure)
+        if not (portraits or failures):
+            raise InputError("There is nothing to enrol. Give a photo.")
         if not portraits:
-            raise (
-                failures[-1] if failures else InputError("There is nothing to enrol. Give a photo.")
-            )
+            raise failures[-1][1]
         self._gallery.add(
             person, [(portrait.crop, portrait.vector) for portrait in portraits], asked=True
         )
@@ -86,6 +102,12 @@ class Enrolment:
             return [self._portrait(_IN_VIEW, item.image, item.face)]
         if isinstance(item, Recording):
             return self._from_clip(name, item)
+        if isinstance(item, Named):
+            try:
+                image = read_picture(item.image, self._side)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            return [self._from_photo(name, image, still=True)]
         if isinstance(item, str | os.PathLike) and _is_clip(Path(item)):
             return self._from_clip(name, VideoFile(Path(item), max_side=self._side))
         return [self._from_photo(name, read_picture(item, self._side, bgr=self._bgr), still=True)]
@@ -141,9 +163,10 @@ class Enrolment:
             least = max(self._gallery.threshold, scores.pop(person, -1))
             owner = max(scores, key=scores.__getitem__, default=None)
             if owner and scores[owner] >= least:
-                raise InputError(
-                    f"The face in {portrait.name} belongs to {owner!r} already, so nothing was "
-                    f"stored. Enrol it as {owner!r}, or use --force (force=True) if they differ."
+                raise FaceInDoubtError(
+                    f"The face in {portrait.name} belongs to {owner!r} already, so nothing "
+                    "was stored.",
+                    f"Enrol it as {owner!r}, or use --force (force=True) if they differ.",
                 )
 
     def _strays(self, person: str, portraits: Sequence[Portrait]) -> list[str]:
@@ -163,7 +186,9 @@ def _unlike(person: str, name: str) -> InputError:
     fix = "Use --force (force=True) if it is theirs."
     if name == _IN_VIEW:  # nobody chose this picture, so it may be a passer-by's
         fix = "Have them face the camera, nearest to it."
-    return InputError(f"The face in {name} is unlike that of {person}, so it was not stored. {fix}")
+    return FaceInDoubtError(
+        f"The face in {name} is unlike that of {person}, so it was not stored.", fix
+    )
 
 
 def spread(portraits: Sequence[Portrait], count: int) -> list[Portrait]:
@@ -176,7 +201,9 @@ def _named(material: Material | Iterable[Material]) -> Iterator[tuple[str, Mater
     single = is_picture(material) or not isinstance(material, Iterable)
     items: Iterable[Material] = [material] if single else material  # type: ignore[assignment,list-item]
     for number, item in enumerate(items, start=1):
-        if not isinstance(item, str | os.PathLike):
+        if isinstance(item, Named):
+            yield item.name, item
+        elif not isinstance(item, str | os.PathLike):
             yield "The recording" if isinstance(item, Recording) else f"Picture {number}", item
         elif Path(item).is_dir():
             yield from ((str(file), file) for file in pictures_in(Path(item)))

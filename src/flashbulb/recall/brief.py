@@ -21,7 +21,7 @@ from flashbulb.recall.question import Question, understand
 from flashbulb.recall.ranking import Mask
 from flashbulb.recall.search import BAR, Search
 from flashbulb.recall.visits import Household
-from flashbulb.records import CONVERSATION_GAP, Brief
+from flashbulb.records import CONVERSATION_GAP, Brief, Plan
 from flashbulb.stems import stems
 from flashbulb.text import last_question, words
 
@@ -29,7 +29,7 @@ from flashbulb.text import last_question, words
 _PERHAPS, _PERHAPS_TOO, _CLEAR = 0.05, 0.1, 0.6
 _MOST_HITS, _MOST_DIGESTED, _FEW = 5, 30, 3
 _FACTS_READ, _BEARS_FROM = 10, 0.7
-_SOON, _FOLLOWED_UP = timedelta(days=7), timedelta(days=14)
+_SOON, _FOLLOWED_UP, _AHEAD = timedelta(days=7), timedelta(days=14), timedelta(days=366)
 _OF_THEMSELVES = {"i", "my", "we", "our", "remember", "recall"}
 
 
@@ -50,6 +50,14 @@ def brief(
         draft = entries, household.name_of(person), now.astimezone(index.zone), tokens
         whole = written(*draft, unanswered=unanswered)
         return replace(whole, hits=hits, background=partial(background, *draft))
+
+
+def plans(search: Search, person: str, now: datetime, household: Household) -> list[Plan]:
+    with search.index(person) as index:
+        turn = _Turn(search, index, household, "", understand("", now), now)
+        entries = turn.coming(_AHEAD, _MOST_DIGESTED) if index.scenes else []
+    found = [Plan(e.scene, e.about.start, e.about.end) for e in entries if e.about]
+    return sorted(found, key=lambda plan: (plan.end, plan.start))
 
 
 @dataclass
@@ -112,9 +120,9 @@ class _Turn:
                 found[row] = float(score)
         return self._current("standing", sorted(found, key=found.__getitem__, reverse=True)[:_FEW])
 
-    def coming(self) -> list[Entry]:
-        soon = Period(self.now, self.now + _SOON)
-        rows = agenda.coming(self.index, self._theirs(), soon, self.now)[: 2 * _FEW]
+    def coming(self, within: timedelta = _SOON, most: int = 2 * _FEW) -> list[Entry]:
+        soon = Period(self.now, self.now + within)
+        rows = agenda.coming(self.index, self._theirs(), soon, self.now)[:most]
         return [entry for entry in self._current("coming", rows.tolist()) if not entry.outdated_by]
 
     def opening(self) -> list[Entry]:

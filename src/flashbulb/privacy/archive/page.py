@@ -30,8 +30,8 @@ as tables, with the decisions that were made. Enrolled faces and other files are
 """
 
 
-def page(people: Sequence[Row], scenes: Sequence[Row]) -> bytes:
-    parts = [_HEAD]
+def page(people: Sequence[Row], scenes: Sequence[Row], zone: str) -> bytes:
+    parts = [_HEAD, f"<p>Times here, and <code>local_time</code> there, are in {escape(zone)}.</p>"]
     figures: dict[str, list[str]] = {}
     for scene in scenes:
         figures.setdefault(scene["person"], []).append(_figure(scene))

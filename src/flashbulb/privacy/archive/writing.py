@@ -37,6 +37,7 @@ from flashbulb.store.decisions import SETTINGS
 from flashbulb.store.lookup import pinned, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
+from flashbulb.times import zone_name
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,8 @@ class Exporter:
     def pour(self, file: IO[bytes], person: str | None) -> Transfer:
         """One person, or the whole store. The file need not be able to seek."""
         store = self._store
-        manifest: Record = {}
+        zone = zone_name(self._zone)
+        manifest: Record = {"timezone": zone}
         if person is not None:
             require(store, person)
         if self._tables_only:
@@ -107,7 +109,7 @@ class Exporter:
                 if Path(name).stem in hashes:
                     self._put(name, store.blob(None, name))
             if not self._tables_only:
-                self._put("index.html", page(self._rows["people"], self._rows["scenes"]))
+                self._put("index.html", page(self._rows["people"], self._rows["scenes"], zone))
         return self._done
 
     def _person(self, person: str, *, asked_for: bool) -> None:

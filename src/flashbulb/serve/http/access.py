@@ -68,7 +68,8 @@ class Access:
         return _same(given, self.token)
 
     def sign_in(self, request: HTTPConnection, response: Response) -> None:
-        secure = request.headers.get("origin", "").startswith("https:")
+        told = request.headers.get("origin") or request.headers.get("x-forwarded-proto", "")
+        secure = told.startswith("https")
         response.set_cookie(
             self.cookie_name, self.cookie, httponly=True, samesite="strict", secure=secure
         )

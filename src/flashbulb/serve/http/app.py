@@ -11,7 +11,7 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from flashbulb.serve.http import control, people, scenes, senses
+from flashbulb.serve.http import control, days, decisions, people, scenes, senses
 from flashbulb.serve.http.guard import Guard
 from flashbulb.serve.http.problems import Problem, explain_errors
 from flashbulb.serve.http.site import Site
@@ -34,7 +34,7 @@ def application(site: Site) -> ASGIApp:
     )
     app.state.site = site
     explain_errors(app)
-    for routes in (people, scenes, senses, control):
+    for routes in (people, scenes, days, decisions, senses, control):
         app.include_router(routes.router)
     if site.proxy:
         app.include_router(site.proxy.router)

@@ -10,7 +10,7 @@ from flashbulb import records
 from flashbulb.ids import check_scene_id, person_id
 from flashbulb.limits import NAME_CHARACTERS, TEXT_CHARACTERS, TIME_CHARACTERS
 from flashbulb.privacy.terms import CONDITIONS
-from flashbulb.records import DEFAULT_SOURCE, Consent, Standing
+from flashbulb.records import DEFAULT_SOURCE, Consent, Kind, Standing
 from flashbulb.serve import shapes
 
 PersonId = Annotated[str, BeforeValidator(person_id), Field(examples=["ada"])]
@@ -123,18 +123,26 @@ class Brief(BaseModel):
     scenes: list[Scene] = Field(description="The stored scenes that it tells of.")
 
 
-class Replayed(shapes.Decision):
-    would_keep: bool
+class Person(BaseModel):
+    id: str
+    name: str
+    faces: int
+    scenes: int
+    consent: Consent | None
+    condition: str | None
+    not_stored: str | None = Field(description="Why nothing is stored for them now, if so.")
+    not_recalled: str | None = Field(description="Why nothing is recalled for them, if so.")
+    revision: str = Field(description="It changes when anything of theirs is erased or corrected.")
 
 
-class Replay(BaseModel):
-    threshold: float
-    policy: str | None
-    setting: dict[str, float]
-    """What to put under `selective_memory` to get this threshold."""
-    kept: int
-    would_keep: int
-    decisions: list[Replayed]
+class LeftOut(BaseModel):
+    name: str = Field(description="The file's.")
+    reason: str
+    forcible: bool = Field(description="Whether `force` would enrol it.")
+
+
+class Enrolled(Person):
+    left_out: list[LeftOut]
 
 
 class Face(BaseModel):
@@ -168,7 +176,9 @@ class Camera(BaseModel):
 class Status(BaseModel):
     version: str
     paused: bool
-    policy: str
+    policy: str = Field(description="The setting.")
+    policies: dict[Kind, str | None] = Field(description="What judges each kind, if anything.")
+    timezone: str = Field(description="The zone of days, and of times that name none.")
     opt_in: bool
     conditions: list[str]
     captions_waiting: int

@@ -1,5 +1,6 @@
 """Routes for the server itself: its state, the pause, and signing in."""
 
+from datetime import datetime
 from importlib.metadata import version
 
 from fastapi import APIRouter, Request, Response
@@ -11,6 +12,7 @@ from flashbulb.privacy.terms import CONDITIONS
 from flashbulb.serve.http.bodies import Camera, Pause, Status, Token
 from flashbulb.serve.http.problems import Refusal
 from flashbulb.serve.http.site import Here
+from flashbulb.times import zone_name
 
 router = APIRouter(tags=["Server"])
 
@@ -24,6 +26,8 @@ def status(site: Here) -> Status:
         version=VERSION,
         paused=memory.paused,
         policy=memory.config.selective_memory.policy,
+        policies=memory.policies(),
+        timezone=zone_name(memory.config.zone),
         opt_in=bool(memory.config.privacy.opt_in),
         conditions=list(CONDITIONS),
         captions_waiting=state.unfinished,
@@ -31,6 +35,12 @@ def status(site: Here) -> Status:
         camera=Camera(**site.camera()) if site.camera else None,
         broker_connected=site.broker() if site.broker else None,
     )
+
+
+@router.get("/api/status/last-scene")
+def last_scene(site: Here) -> datetime | None:
+    """The time of anyone's newest scene. Other processes' may take half a minute to count."""
+    return site.recent.last_scene()
 
 
 @router.put("/api/pause")
@@ -45,6 +55,11 @@ def sign_in(site: Here, body: Token, request: Request, response: Response) -> No
     if not site.access.is_token(body.token):
         raise Refusal(401, "That is not the token. Use the link that the server printed.", "token")
     site.access.sign_in(request, response)
+
+
+@router.delete("/api/session", status_code=204)
+def sign_out(site: Here, response: Response) -> None:
+    response.delete_cookie(site.access.cookie_name)
 
 
 @router.get("/healthz")

@@ -95,7 +95,7 @@ class Guard:
     async def _body(self, request: HTTPConnection, receive: Receive, taken: Counter[str]) -> bytes:
         upload = request.headers.get("content-type", "").casefold().startswith("multipart/")
         upload = upload and request.scope["path"].endswith(
-            ("/frames", "/scenes", "/faces", "/sounds")
+            ("/frames", "/scenes", "/faces", "/sounds", "/identity", "/preview")
         )
         upload = upload or request.scope["path"] == "/v1/chat/completions"  # it holds pictures
         most = HTTP_UPLOAD_BYTES if upload else HTTP_JSON_BYTES

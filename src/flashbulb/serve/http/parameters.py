@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import Depends, Path, Query, Request, Response, UploadFile
@@ -18,6 +18,7 @@ from flashbulb.times import TimeParser, parse_time
 
 _Item = TypeVar("_Item")
 
+Order = Literal["oldest", "newest"]
 AnyPerson = Annotated[PersonId, Path(alias="id")]
 
 

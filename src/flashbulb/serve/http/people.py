@@ -1,20 +1,32 @@
 """Routes for people: who they are, their faces, their consent, and their data as a whole."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Annotated
+from functools import cache
+from typing import IO, Annotated, Literal
 
+from anyascii import anyascii
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.responses import StreamingResponse
 
-from flashbulb.errors import NotFoundError
-from flashbulb.ids import case_blind
-from flashbulb.records import Profile, Receipt
-from flashbulb.serve.http.bodies import Name, NewCondition, NewConsent, NewName
-from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging, pixels
+from flashbulb.errors import FaceInDoubtError, InputError, NotFoundError
+from flashbulb.people.enrolment import Named
+from flashbulb.records import Receipt
+from flashbulb.serve.http.bodies import (
+    Enrolled,
+    LeftOut,
+    Name,
+    NewCondition,
+    NewConsent,
+    NewName,
+    Person,
+)
+from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.site import Here, Site
+from flashbulb.text import nearest
 
 router = APIRouter(prefix="/api", tags=["People"])
 
@@ -26,27 +38,34 @@ def people(
     site: Here,
     page: Paging,
     q: Annotated[Name | None, Query(description="Part of an id or a name, in any case.")] = None,
-) -> list[Profile]:
-    found, profiles = site.memory.people(), []
+    like: Annotated[Name | None, Query(description="Gives the one who may be meant.")] = None,
+    order: Literal["id", "name"] = "id",
+) -> list[Person]:
+    found, profiles, name_of = site.memory.people(), [], cache(site.memory.name_of)
     if q:
-        part, name_of = case_blind(q.strip()), site.memory.name_of
-        found = [p for p in found if part in case_blind(p) or part in case_blind(name_of(p))]
+        part = _plain(q.strip())
+        found = [p for p in found if part in _plain(p) or part in _plain(name_of(p))]
+    if like:
+        spellings = {_plain(text): p for p in found for text in (name_of(p), p)}
+        found = [spellings[near]] if (near := nearest(_plain(like), spellings)) else []
+    if order == "name":
+        found = sorted(found, key=lambda p: _naturally(name_of(p)))
     for person in page(found):
         with suppress(NotFoundError):  # erased since the listing
-            profiles.append(site.memory.profile(person))
+            profiles.append(_described(site, person))
     return profiles
 
 
 @router.get("/people/{id}")
-def person(site: Here, person: KnownPerson) -> Profile:
-    return site.memory.profile(person)
+def person(site: Here, person: KnownPerson) -> Person:
+    return _described(site, person)
 
 
 @router.patch("/people/{id}")
-def rename(site: Here, person: KnownPerson, body: NewName) -> Profile:
+def rename(site: Here, person: KnownPerson, body: NewName) -> Person:
     with blaming("name"):
         site.memory.rename(person, body.name)
-    return site.memory.profile(person)
+    return _described(site, person)
 
 
 @router.delete("/people/{id}")
@@ -63,25 +82,66 @@ def enrol(
     image: Annotated[list[UploadFile], File(max_length=_MOST_PHOTOS)],
     name: Annotated[Name | None, Form()] = None,
     force: Annotated[bool, Form()] = False,
-) -> Profile:
-    """Learn their face from one or more photos. The person may be new."""
+) -> Enrolled:
+    """Learn their face from one or more photos. The person may be new.
+
+    If no photo will do, that is an error. Its `field` is `force` where that would help.
+    """
+    photos = [
+        Named(one.filename or f"Picture {number}", one.file.read())
+        for number, one in enumerate(image, start=1)
+    ]
+    left_out: list[LeftOut] = []
+
+    def note(file: str, error: InputError) -> None:
+        doubt = error.finding if isinstance(error, FaceInDoubtError) else None
+        left_out.append(LeftOut(name=file, reason=doubt or str(error), forcible=bool(doubt)))
+
     with site.heavy, blaming("image"):
-        photos = [pixels(site, upload) for upload in image]
-        return site.memory.enrol(person, photos, name=name, force=force)
+        try:
+            site.memory.enrol(person, photos, name=name, force=force, left_out=note)
+        except FaceInDoubtError as error:
+            raise Refusal(422, " ".join([error.finding, *_reasons(left_out)]), "force") from None
+        except InputError as error:
+            raise type(error)(" ".join([*_reasons(left_out), str(error)])) from None
+    return Enrolled(**vars(_described(site, person)), left_out=left_out)
 
 
 @router.put("/people/{id}/consent")
-def consent(site: Here, person: AnyPerson, body: NewConsent) -> Profile:
+def consent(site: Here, person: AnyPerson, body: NewConsent) -> Person:
     """Only `granted` can name someone who is new, or was erased."""
     with blaming("id"):
         site.memory.set_consent(person, body.consent)
-        return site.memory.profile(person)
+        return _described(site, person)
 
 
 @router.put("/people/{id}/condition")
-def condition(site: Here, person: KnownPerson, body: NewCondition) -> Profile:
+def condition(site: Here, person: KnownPerson, body: NewCondition) -> Person:
     site.memory.set_condition(person, body.condition)
-    return site.memory.profile(person)
+    return _described(site, person)
+
+
+def _described(site: Site, person: str) -> Person:
+    memory = site.memory
+    return Person(
+        **vars(memory.profile(person)),
+        not_stored=memory.why_not_stored(person),
+        not_recalled=memory.why_not_recalled(person),
+        revision=memory.terms(person).mark,
+    )
+
+
+def _reasons(left_out: list[LeftOut]) -> list[str]:
+    return [one.reason for one in left_out]
+
+
+def _plain(text: str) -> str:
+    return (anyascii(text) or text).casefold()
+
+
+def _naturally(name: str) -> list[str]:
+    """So that P2 comes before P10."""
+    return [part.zfill(40) if part.isdigit() else part for part in re.split(r"(\d+)", _plain(name))]
 
 
 class _Zip(StreamingResponse):

@@ -77,7 +77,9 @@ def _as_refusal(error: Exception) -> Refusal:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         field = next((part for part in reversed(first["loc"]) if isinstance(part, str)), "body")
-        return Refusal(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
+        blank = first.get("ctx", {}).get("pattern") == r"\S"
+        cause = "It is empty. Type something." if blank else first["msg"]
+        return Refusal(422, f"{field}: {cause.removeprefix('Value error, ')}", field)
     if isinstance(error, HTTPException):
         field = "body" if error.status_code == 400 else "path"
         return Refusal(error.status_code, f"{error.detail.rstrip('.')}. See /docs.", field)

@@ -1,7 +1,8 @@
-"""Routes for one person's scenes, questions and decisions."""
+"""Routes for one person's scenes and questions."""
 
+from bisect import bisect_left, bisect_right
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
@@ -9,7 +10,6 @@ from flashbulb import records
 from flashbulb.errors import InputError
 from flashbulb.limits import URL_WORDS_CHARACTERS
 from flashbulb.pictures import encode_jpeg, read_picture
-from flashbulb.selection.replay import present_threshold, replay, setting_for
 from flashbulb.serve import shapes
 from flashbulb.serve.http.bodies import (
     Brief,
@@ -18,23 +18,18 @@ from flashbulb.serve.http.bodies import (
     Forgetting,
     Name,
     Recollection,
-    Replay,
-    Replayed,
     Scene,
     SceneId,
     Time,
     Words,
 )
-from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging, moment, pixels
+from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Order, Paging, moment, pixels
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.site import Here, Site
-from flashbulb.serve.shapes import Decision
 from flashbulb.store.base import is_words_alone
 from flashbulb.times import parse_end
 
 router = APIRouter(prefix="/api/people/{id}", tags=["Scenes"])
-
-Order = Literal["oldest", "newest"]
 
 
 class Jpeg(Response):
@@ -48,9 +43,16 @@ def scenes(
     page: Paging,
     order: Order = "oldest",
     has_picture: bool | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
 ) -> list[Scene]:
-    held = [] if site.memory.terms(person).withdrawn else site.memory.scenes(person)
-    found = [s for s in held if has_picture in (None, s.has_picture)]
+    found = [] if site.memory.terms(person).withdrawn else site.memory.scenes(person)
+    if start := moment(site, since, "since"):
+        found = found[bisect_left(found, start, key=lambda scene: scene.at) :]
+    if end := moment(site, until, "until", parse_end):
+        found = found[: bisect_right(found, end, key=lambda scene: scene.at)]
+    if has_picture is not None:
+        found = [scene for scene in found if scene.has_picture == has_picture]
     pins = site.memory.pinned(person)
     shown = page(found if order == "oldest" else found[::-1])
     return [Scene.linked(scene, pinned=scene.id in pins) for scene in shown]
@@ -190,38 +192,6 @@ def brief(
     with site.heavy, blaming("q"):
         found = site.memory.brief(person, q, now=moment(site, now, "now"), max_tokens=max_tokens)
     return Brief(**shapes.brief(found, partial(_shown, site)))
-
-
-@router.get("/decisions")
-def decisions(
-    site: Here, person: KnownPerson, page: Paging, order: Order = "oldest"
-) -> list[Decision]:
-    made = site.memory.decisions(person)
-    return [Decision.of(decision) for decision in page(made if order == "oldest" else made[::-1])]
-
-
-@router.get("/replay")
-def replay_decisions(
-    site: Here,
-    person: KnownPerson,
-    page: Paging,
-    threshold: Annotated[float | None, Query(ge=0, le=1, description="Default: the last.")] = None,
-) -> Replay:
-    """The logged signals through the policy again, newest first. The counts are of all pages."""
-    made = [decision for decision in site.memory.decisions(person) if not decision.pending]
-    rules = site.memory.config.selective_memory
-    policy, present = present_threshold(made, rules)
-    threshold = present if threshold is None else threshold
-    outcomes = replay(made, rules, policy, threshold)
-    pairs = page(list(zip(made, outcomes, strict=True))[::-1])
-    return Replay(
-        threshold=threshold,
-        policy=policy,
-        setting=setting_for(policy, threshold),
-        kept=sum(decision.kept for decision in made),
-        would_keep=sum(outcomes),
-        decisions=[Replayed.of(decision, would_keep=kept) for decision, kept in pairs],
-    )
 
 
 def _pin(site: Site, person: str, scene_id: str, on: bool) -> Scene:

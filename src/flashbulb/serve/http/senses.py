@@ -26,6 +26,7 @@ from flashbulb.serve.http.scenes import Jpeg
 from flashbulb.serve.http.site import Here, Site
 from flashbulb.serve.shapes import Decision
 from flashbulb.sources.sound import SoundFile
+from flashbulb.store.lookup import crops_of
 from flashbulb.times import parse_end, to_utc
 
 router = APIRouter(prefix="/api", tags=["Frames and affect"])
@@ -58,6 +59,34 @@ def see(
     if not site.camera:
         site.view.put(seen)
     return _described(site, *seen)
+
+
+@router.delete("/sources/{name:path}", status_code=204)
+def end(site: Here, name: Name) -> None:
+    """No more frames will come from it. What waits for one is settled, and its frames go."""
+    if site.camera and name == DEFAULT_SOURCE:
+        raise Refusal(409, "That source is the camera's. Name another.", "name")
+    site.memory.end(name)
+    if (seen := site.view.get()) and seen[0].source == name:
+        site.view.clear()
+
+
+@router.post("/identity")
+def identify(site: Here, image: Annotated[UploadFile, File()]) -> records.Identity:
+    """Whose the nearest face is. Nothing is stored."""
+    memory = site.memory
+    with site.heavy:
+        picture = pixels(site, image)
+        if not any(crops_of(memory.store, person) for person in memory.people()):
+            return records.Identity(reason="nobody is enrolled")  # with no wait for a face model
+        return memory.identify(picture)
+
+
+@router.post("/preview", response_class=Jpeg)
+def preview(site: Here, image: Annotated[UploadFile, File()]) -> Jpeg:
+    """The picture as a JPEG, for a browser that cannot show it. Nothing is stored."""
+    with site.heavy:
+        return Jpeg(encode_jpeg(pixels(site, image)))
 
 
 @router.post("/affect")

@@ -12,6 +12,7 @@ from flashbulb.records import Event, Frame, Sighting
 from flashbulb.serve.http.access import Access
 from flashbulb.serve.http.metrics import Metrics
 from flashbulb.serve.http.proxy import Proxy
+from flashbulb.serve.http.recent import Recent
 from flashbulb.serve.http.stream import Stream
 
 _FRESH = 5.0  # seconds for which a frame is the live view
@@ -28,6 +29,7 @@ class Site:
         """Whether the broker is connected, where there is one."""
         self.proxy = Proxy(memory, access) if memory.config.serve.upstream else None
         self.stream = Stream()
+        self.recent = Recent(memory)
         self.metrics = Metrics(memory, lambda: self.camera() if self.camera else {})
         self.heavy = threading.Semaphore(_AT_ONCE)
         self.listening = threading.Semaphore(_AT_ONCE)
@@ -38,6 +40,7 @@ class Site:
         if event.kind == "erased":
             self.view.clear()
         self.metrics.hear(event)
+        self.recent.hear(event)
         self.stream.hear(event)
 
 

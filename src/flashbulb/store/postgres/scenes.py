@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -127,6 +127,14 @@ class Scenes(Blobs):
             float(seconds),
         )
         return next(iter(rows), None)
+
+    def release(self, jobs: Collection[tuple[str, str]]) -> None:
+        """They were claimed, and not tried."""
+        query = """
+            UPDATE scenes SET leased_until = 'epoch', tries = greatest(tries - 1, 0)
+            WHERE (person, id) IN (SELECT * FROM unnest(%s::text[], %s::text[])) RETURNING 1
+        """
+        self._db.rows(query, [person for person, _ in jobs], [name for _, name in jobs])
 
     def strays(self, person: str) -> list[str]:
         return []  # a scene is one row

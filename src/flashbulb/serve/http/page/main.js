@@ -4,19 +4,19 @@
 // data again, and `navigate` follows a change of the address's query. Each view has nodes of its
 // own, so an answer that comes after the user has left lands where nobody sees it.
 
-import { server } from "./api.js";
-import { closeDialogs } from "./dialog.js";
-import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
-import { liveView } from "./live.js";
-import { peopleView } from "./people.js";
-import { personView } from "./person.js";
-import { current } from "./routes.js";
-import { signInView } from "./signin.js";
-import { refreshStatus } from "./status.js";
-import { tryView } from "./try.js";
-import { keepFresh } from "./updates.js";
-import { blank, loading } from "./widgets.js";
+import { liveView } from "./live/live.js";
+import { server } from "./parts/api.js";
+import { closeDialogs } from "./parts/dialog.js";
+import { fill, h } from "./parts/dom.js";
+import { icon } from "./parts/icons.js";
+import { current } from "./parts/routes.js";
+import { signInView } from "./parts/signin.js";
+import { refreshStatus, watchStatus } from "./parts/status.js";
+import { keepFresh } from "./parts/updates.js";
+import { blank, loading } from "./parts/widgets.js";
+import { peopleView } from "./people/people.js";
+import { personView } from "./people/person.js";
+import { tryView } from "./try/try.js";
 
 const main = document.querySelector("main");
 let shown = null;
@@ -35,7 +35,7 @@ function mount() {
   const { path, parts } = current();
   const first = !shown;
   shown?.leaving.abort();
-  closeDialogs();
+  closeDialogs(locked ? "dialog" : undefined);
   const leaving = new AbortController();
   const view = choose(parts, leaving.signal);
   shown = { path, leaving, view };
@@ -56,14 +56,16 @@ async function start() {
   listen();
 }
 
-async function refresh() {
-  await refreshStatus();
-  await shown.view.refresh?.();
-}
-
-const listen = keepFresh(refresh, () => shown && !locked);
+const isOpen = () => shown && !locked;
+const listen = keepFresh(async () => shown.view.refresh?.(), isOpen);
+watchStatus(isOpen);
+document.addEventListener(
+  "visibilitychange",
+  () => !document.hidden && isOpen() && refreshStatus(),
+);
 
 addEventListener("hashchange", () => {
+  closeDialogs("dialog:not(.lasting, .scene)");
   if (current().path === shown?.path) shown.view.navigate?.();
   else if (shown) mount();
 });
@@ -74,6 +76,17 @@ server.addEventListener("unauthorised", () => {
   mount();
   listen();
 });
+
+addEventListener("pagehide", () => closeDialogs("dialog:not(.lasting, .scene)"));
+
+// The second half of a double click, or a key that is held, would undo or repeat the first.
+function once(event) {
+  const again = event.detail > 1 || (event.repeat && event.key === "Enter");
+  if (!again || !event.target.closest("button:not(.repeats)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+for (const kind of ["click", "keydown"]) addEventListener(kind, once, { capture: true });
 
 // A photo that misses the drop zone would otherwise replace the page.
 for (const kind of ["dragover", "drop"]) {
@@ -89,5 +102,6 @@ new ResizeObserver(([{ contentRect }]) => {
 
 document.getElementById("skip").addEventListener("click", () => main.focus());
 document.getElementById("theme").append(icon("moon"));
+document.getElementById("sign-out").append(icon("leave"));
 fill(main, loading());
 start();

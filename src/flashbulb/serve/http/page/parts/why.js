@@ -1,0 +1,41 @@
+// A decision in plain words, with the policy's own figures below.
+
+import { plainly } from "./advice.js";
+import { h } from "./dom.js";
+import { capital, percent, score } from "./format.js";
+import { chip } from "./widgets.js";
+
+export const KINDS = { affect: "Feelings", words: "Words", frame: "Frames" };
+
+const OBEYED = {
+  off_record: "Off the record",
+  forget_last: "Forgotten",
+  forget_topic: "To forget",
+};
+
+export function verdict({ pending, kept, obeyed, passed_over: wordsOnly }) {
+  if (pending) return chip("Waiting", ".warn");
+  if (OBEYED[obeyed]) return chip(OBEYED[obeyed], ".accent");
+  return kept ? chip(wordsOnly ? "Kept as words" : "Kept", ".good") : chip("Skipped");
+}
+
+function judgement({ policy, kind, kept, label, intensity, memorability, threshold }) {
+  const enough = kept ? "" : "not ";
+  if (kept !== memorability >= threshold - 1e-7) return null; // a budget decided, as its reason says
+  if (policy === "pad_arousal" || policy === "intensity") {
+    return `${capital(label)} at ${score(intensity)} was ${enough}strong enough.`;
+  }
+  if (kind === "frame" && (policy === "adaptive" || policy === "vision")) {
+    return `Their expression or the view was ${enough}unusual enough.`;
+  }
+  if (policy !== "adaptive") return null;
+  const what = kind === "affect" ? "How it felt and what it told" : "What it told of their life";
+  return `${what} ranks it above ${percent(memorability)} of their turns. It takes ${percent(Math.min(1, threshold))}.`;
+}
+
+export function why(decision) {
+  const reason = capital(plainly(decision.reason));
+  const plain = decision.by_policy && decision.threshold !== null && judgement(decision);
+  if (!plain) return h("p", `${reason}.`);
+  return [h("p", plain), h("p.muted.small", `${reason}, by the ${decision.policy} policy.`)];
+}

@@ -1,0 +1,43 @@
+"""What has happened lately, for the page to show."""
+
+import time
+from collections import deque
+from dataclasses import replace
+from datetime import datetime
+
+from flashbulb.memory import SelectiveMemory
+from flashbulb.records import Decision, Event, withheld
+
+_DECISIONS = 50
+_ASKED_EVERY = 30.0  # seconds; other processes store too, and looking at everyone is slow
+
+
+class Recent:
+    def __init__(self, memory: SelectiveMemory) -> None:
+        self._memory = memory
+        self._decisions: deque[Decision] = deque(maxlen=_DECISIONS)
+        self._last_scene: tuple[float, datetime | None] | None = None
+
+    def hear(self, event: Event) -> None:
+        if made := event.decision:
+            wordless = made.scene and withheld(made.scene)
+            self._decisions.append(replace(made, scene=wordless, matches=(), heard=None))
+        elif event.kind == "erased":
+            others = [made for made in self._decisions if made.person not in (event.person, None)]
+            self._decisions, self._last_scene = deque(others, _DECISIONS), None
+        elif event.kind == "stored" and (known := self._last_scene):
+            self._last_scene = known[0], max(known[1] or event.at, event.at)
+
+    def decisions(self) -> list[Decision]:
+        """Newest first. One that was pending gives way to its outcome."""
+        found: dict[object, Decision] = {}
+        for number, made in enumerate(list(self._decisions)):
+            found.pop(turn := (made.at, made.source), None)
+            found[turn if made.pending else number] = made
+        return [*reversed(found.values())]
+
+    def last_scene(self) -> datetime | None:
+        if not (known := self._last_scene) or time.monotonic() - known[0] > _ASKED_EVERY:
+            newest = (s.at for one in self._memory.people() for s in self._memory.scenes(one)[-1:])
+            known = self._last_scene = time.monotonic(), max(newest, default=None)
+        return known[1]
