@@ -26,6 +26,7 @@ export function openDialog(title, content, { kind = "", onclose } = {}) {
   /** While work that cannot be called off is under way, nothing closes it. */
   function hold(held) {
     cross.hidden = held;
+    for (const cancel of body.querySelectorAll(".cancel")) cancel.disabled = held;
     node.setAttribute("closedby", held ? "none" : "closerequest");
   }
   return { node, heading, body, close, hold };

@@ -49,7 +49,7 @@ export function eraseDays(person, since, until = since) {
 export async function confirmErasure(title, send, { about, gone, dismissed } = {}) {
   let done = false;
   const dialog = openDialog(title, loading(), { onclose: () => done && dismissed?.() });
-  const cancel = button("Cancel", dialog.close);
+  const cancel = button("Cancel", dialog.close, ".cancel");
   const note = errorNote();
 
   function showReceipt(receipt) {
@@ -71,7 +71,7 @@ export async function confirmErasure(title, send, { about, gone, dismissed } = {
   const erase = action(note, async () => {
     // It cannot be called off any more, so its outcome must be seen, whatever is pressed.
     dialog.node.classList.add("lasting");
-    dialog.hold((cancel.disabled = true));
+    dialog.hold(true);
     try {
       const receipt = await send(false);
       done = true;
@@ -80,7 +80,7 @@ export async function confirmErasure(title, send, { about, gone, dismissed } = {
       erased(receipt.person);
     } finally {
       dialog.node.classList.toggle("lasting", done);
-      dialog.hold((cancel.disabled = false));
+      dialog.hold(false);
       changed();
     }
   });

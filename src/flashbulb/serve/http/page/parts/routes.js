@@ -14,7 +14,7 @@ export function current() {
   return { path, parts: path.split("/").filter(Boolean).map(decoded), query };
 }
 
-export const pageNumber = () => Math.min(1e6, Math.max(1, parseInt(current().query.page) || 1));
+export const pageNumber = () => Math.min(1e6, Math.max(1, parseInt(current().query.page, 10) || 1));
 
 function address(path, query) {
   const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value)));

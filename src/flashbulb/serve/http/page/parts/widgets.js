@@ -71,10 +71,12 @@ export function toast(...message) {
 
 /** However often it is called, the work runs five times a second, and once after the last call. */
 export function throttled(work) {
-  let timer = null;
+  let due = false;
   return () => {
-    timer ??= setTimeout(() => {
-      timer = null;
+    if (due) return;
+    due = true;
+    setTimeout(() => {
+      due = false;
       work();
     }, 200);
   };

@@ -10,16 +10,14 @@ import { action, button, errorNote, field, toast } from "../parts/widgets.js";
 function formDialog(title, control, label, work) {
   const note = errorNote();
   const onsubmit = action(note, async () => {
-    cancel.disabled = true;
     dialog.hold(true);
     try {
       if ((await work()) !== false) dialog.close();
     } finally {
-      cancel.disabled = false;
       dialog.hold(false);
     }
   });
-  const cancel = button("Cancel", () => dialog.close());
+  const cancel = button("Cancel", () => dialog.close(), ".cancel");
   const buttons = h("div.row.end", cancel, h("button.primary", label));
   const dialog = openDialog(title, h("form.stack", { onsubmit }, control, note, buttons));
 }

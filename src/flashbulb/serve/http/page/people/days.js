@@ -18,7 +18,10 @@ const LONGEST_LIST = 1000; // that the server gives
 /** As many of the days as make a page. */
 function fitting(days) {
   let scenes = 0;
-  return days.filter((day) => (scenes += Math.min(day.scenes, OF_A_DAY)) <= IN_VIEW);
+  return days.filter((day) => {
+    scenes += Math.min(day.scenes, OF_A_DAY);
+    return scenes <= IN_VIEW;
+  });
 }
 
 function visitLine({ place, start, end }) {

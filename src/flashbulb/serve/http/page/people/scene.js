@@ -99,7 +99,8 @@ export function sceneViewer(person, signal, boxOf) {
     const id = current().query.scene;
     if (id === open?.id) return;
     open?.close();
-    if (!id) return void (open = null);
+    open = null;
+    if (!id) return;
     const mine = openScene(person, id, boxOf?.(id), () => {
       if (open !== mine || signal.aborted) return;
       open = null;

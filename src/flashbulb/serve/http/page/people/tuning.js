@@ -40,12 +40,10 @@ export function tuning(tried, moved) {
   const sliders = new Set();
   let inForce = {};
 
-  const valueOf = (name) => tried[name] ?? inForce[name];
-
   function show() {
     for (const slider of sliders) {
       if (!slider.input.isConnected) continue;
-      slider.input.value = slider.shown.textContent = valueOf(slider.name);
+      slider.input.value = slider.shown.textContent = tried[slider.name] ?? inForce[slider.name];
     }
     const values = Object.keys(tried).length ? tried : inForce;
     const lines = Object.entries(values).map(([name, value]) => `  ${name}: ${value}`);
@@ -101,7 +99,10 @@ export function tuning(tried, moved) {
     }
   }
 
-  const reset = () => change(() => Object.keys(tried).forEach((name) => delete tried[name]));
+  const reset = () =>
+    change(() => {
+      for (const name of Object.keys(tried)) delete tried[name];
+    });
   const footer = h(
     "div.snippet",
     h("div", snippet, h("p.muted.small", "Nothing changes until this is in your settings file.")),

@@ -41,7 +41,8 @@ let bench = null;
 server.addEventListener("unauthorised", () => (bench = null));
 
 export function tryView(signal) {
-  const { node, who, log, stop } = (bench ??= build());
+  bench ??= build();
+  const { node, who, log, stop } = bench;
 
   function navigate() {
     const { person } = current().query;

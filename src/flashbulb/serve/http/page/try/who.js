@@ -33,7 +33,8 @@ export function whoPanel(log) {
     const id = (await profileOf(typed))?.id ?? (await askWhoIsMeant(typed, { mayBeNew: true }));
     if (!id) throw new CalledOff();
     fresh.add(id);
-    return (input.value = id);
+    input.value = id;
+    return id;
   }
 
   async function named() {
@@ -64,8 +65,12 @@ export function whoPanel(log) {
     named,
     check,
     typed: () => input.value.trim(),
-    set: (id) => void (input.value = id),
-    refresh: () => void (optIn.hidden = !status?.opt_in),
+    set(id) {
+      input.value = id;
+    },
+    refresh() {
+      optIn.hidden = !status?.opt_in;
+    },
     forget: (id) => fresh.delete(id),
   };
 }
