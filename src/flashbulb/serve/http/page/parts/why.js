@@ -21,7 +21,11 @@ export function verdict({ pending, kept, obeyed, passed_over: wordsOnly }) {
 
 function judgement({ policy, kind, kept, label, intensity, memorability, threshold }) {
   const enough = kept ? "" : "not ";
-  if (kept !== memorability >= threshold - 1e-7) return null; // a budget decided, as its reason says
+  const reached = memorability >= threshold - 1e-7;
+  if (kind === "frame" && policy === "adaptive" && reached && !kept) {
+    return "It was unusual enough, but no more frames are kept in this hour.";
+  }
+  if (kept !== reached) return null; // a budget decided, as its reason says
   if (policy === "pad_arousal" || policy === "intensity") {
     return `${capital(label)} at ${score(intensity)} was ${enough}strong enough.`;
   }

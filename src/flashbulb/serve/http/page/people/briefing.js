@@ -7,13 +7,15 @@ import { failure, field, loading } from "../parts/widgets.js";
 import { sceneViewer } from "./scene.js";
 import { content, sceneLink } from "./turns.js";
 
-const HALF_A_DAY = 12 * 3600_000;
+const A_WHILE = 3 * 3600_000;
 
 function when({ start, end }) {
   const [from, to] = [Date.parse(start), Date.parse(end) - 1000];
   const day = (at) => nearDate(dateOf(at)) ?? weekday(at);
   if (dateOf(from) !== dateOf(to)) return `${day(from)} to ${day(to)}`;
-  return to - from < HALF_A_DAY ? `${day(from)}, ${clock(from)} to ${clock(end)}` : day(from);
+  return to - from < A_WHILE
+    ? `${day(from)}, around ${clock((from + Date.parse(end)) / 2)}`
+    : day(from);
 }
 
 function plansIn(plans) {

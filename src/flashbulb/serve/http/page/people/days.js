@@ -111,7 +111,7 @@ export function daysTab(person, signal) {
   function showDay(node, day) {
     const [head, more, turns, rest] = node.children;
     redraw(head.firstChild, nearDate(day.day) ?? "", (near) => [
-      near && `${near}, `,
+      near && `${near} · `,
       longDate(day.day),
     ]);
     more.hidden = !day.earlier;

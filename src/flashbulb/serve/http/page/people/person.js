@@ -11,6 +11,7 @@ import { daysTab } from "./days.js";
 import { decisionsTab } from "./decisions.js";
 import { holdings, terms } from "./people.js";
 import { settingsTab } from "./settings.js";
+import { names } from "./turns.js";
 
 const TABS = [
   { path: "", label: "Days", open: daysTab },
@@ -50,6 +51,7 @@ export function personView(id, path, signal) {
   function show(profile) {
     if (signal.aborted) return;
     tabs.hidden = false;
+    names.set(profile.id, profile.name);
     redraw(head, profile, heading);
     redraw(bar, [profile.not_recalled, profile.not_stored], standing);
     tab ??= chosen.open(profile.id, signal);

@@ -21,16 +21,13 @@ function than(would, was) {
 
 function prediction({ kind, total, kept, would_keep: would, chosen, would_choose: picked }) {
   const about = kind === "frame" ? "about " : ""; // each frame that is kept changes what is new
-  const asWords = kept !== chosen || would !== picked;
-  return [
-    h("strong.figure", `Would keep ${about}${number(would)} of ${number(total)}`),
-    h("span.muted.small", `That is ${than(would, kept)}.`),
-    asWords &&
-      h(
-        "span.small",
-        `${number(picked)} could get a picture: ${than(picked, chosen)}. The rest are words alone.`,
-      ),
+  const headline = (verb, now, then) => [
+    h("strong.figure", `Would ${verb} ${about}${number(now)} of ${number(total)}`),
+    h("span.muted.small", `That is ${than(now, then)}.`),
   ];
+  if (kept === chosen && would === picked) return headline("keep", would, kept);
+  const rest = `Only those can get a picture. With words alone, ${number(would)} would be kept.`;
+  return [headline("pick", picked, chosen), h("span.muted.small", rest)];
 }
 
 /** `tried` holds the values that differ from those in force. `moved` hears of each change. */

@@ -11,9 +11,13 @@ export function caption(scene) {
   return scene.flaw === "dark" ? "Too dark to describe" : "No caption yet";
 }
 
+/** By id, for those whose page has been shown. */
+export const names = new Map();
+
 export function speaker(scene) {
   if (!scene.utterance) return null;
-  return h("bdi.speaker", { agent: "The agent" }[scene.speaker] ?? scene.speaker ?? "They");
+  const own = names.get(scene.person) ?? scene.person;
+  return h("bdi.speaker", scene.speaker === "agent" ? "The agent" : (scene.speaker ?? own));
 }
 
 /** What was said, and what was seen. */

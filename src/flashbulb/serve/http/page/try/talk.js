@@ -1,7 +1,7 @@
 // Words, typed or spoken, and a feeling as a robot's emotion system would send it.
 
 import { call } from "../parts/api.js";
-import { fill, h } from "../parts/dom.js";
+import { h } from "../parts/dom.js";
 import { capital, score } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { action, button, errorNote, field } from "../parts/widgets.js";
@@ -28,8 +28,8 @@ export function talkPanel(eyes, log, isShown) {
   function show() {
     shown.textContent = score(intensity.valueAsNumber);
     intensity.disabled = !label.value;
-    speak.ariaPressed = Boolean(recording);
-    fill(speak, icon("microphone"), recording ? "Stop and send" : "Speak");
+    speak.hidden = Boolean(recording);
+    finish.hidden = !recording;
   }
 
   /** They are used once, or they would go with the next photo too. */
@@ -53,24 +53,30 @@ export function talkPanel(eyes, log, isShown) {
     words.focus();
   }
 
-  async function listen() {
-    await eyes.during({ sees: false }, () => {}); // so that any doubt is settled before they speak
+  async function listen(whose) {
     recording = await record();
     if (!isShown()) recording.stop(false); // they left while the browser was asking
     show();
+    finish.focus();
     const audio = await recording.sound;
     recording = null;
     show();
+    speak.focus();
     if (!audio) return;
-    const heard = await eyes.during({ sees: true }, (whose) =>
-      call("POST", "/sounds", { form: { ...whose, audio } }),
-    );
+    const heard = await call("POST", "/sounds", { form: { ...whose, audio } });
     for (const decision of heard) log.decided(decision, decision.heard);
     if (!heard.length) throw new Error("No words were heard. Speak closer to the microphone.");
   }
 
-  const start = action(note, listen);
-  const speak = button("", (event) => (recording ? recording.stop() : start(event)));
+  const speak = button(
+    [icon("microphone"), "Speak"],
+    action(note, () => eyes.during({ sees: true }, listen)),
+  );
+  const finish = button(
+    [icon("microphone"), "Stop and send"],
+    () => recording.stop(),
+    ".danger.primary",
+  );
   const onsubmit = action(note, (event) => send(event.submitter === agent));
   const agent = h("button", "The agent says it");
   const node = h(
@@ -80,7 +86,7 @@ export function talkPanel(eyes, log, isShown) {
     field("Words", words),
     h("div.pair", field("The agent's feeling", label), field(["Intensity ", shown], intensity)),
     note,
-    h("div.spread", h("div.row", h("button.primary", "They say it"), agent), speak),
+    h("div.spread", h("div.row", h("button.primary", "They say it"), agent), speak, finish),
   );
   show();
   return { node, words: () => words.value.trim(), spend, stop: () => recording?.stop(false) };

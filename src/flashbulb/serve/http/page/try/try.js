@@ -19,7 +19,7 @@ function build() {
   const node = h(
     "div.view",
     h("header", h("h1", "Try it"), h("p.muted", lead)),
-    h("div.columns.even", h("div.stack", who.node, talk.node, eyes.node), log.node),
+    h("div.bench", who.node, eyes.node, talk.node, log.node),
   );
 
   function stop() {

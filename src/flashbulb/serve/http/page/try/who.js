@@ -57,10 +57,14 @@ export function whoPanel(log) {
     log.add("Consent", ".good", "Their consent is recorded.", id);
   });
   const optIn = h("p.muted.small", "Nothing is stored for anyone who has not agreed to it.");
-  const consent = h("div.spread", optIn, button("Record their consent", grant, ".quiet"));
+  const head = h(
+    "div.spread",
+    h("h2", "Who is there?"),
+    button("Record their consent", grant, ".quiet"),
+  );
 
   return {
-    node: h("section.panel.stack", h("h2", "Who is there?"), node, consent, note),
+    node: h("section.panel.stack", head, node, optIn, note),
     settle,
     named,
     check,
