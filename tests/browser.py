@@ -37,7 +37,9 @@ def visit(chromium, serve):  # after `serve`, so that the pages close before the
     pages = []
 
     def visit_one(url, path="/", *, refusals=(), **options):
-        context = chromium.new_context(base_url=url, locale="en-GB", timezone_id="UTC", **options)
+        # Far from the servers' zone, which is the one that must rule.
+        zone = "America/Los_Angeles"
+        context = chromium.new_context(base_url=url, locale="en-GB", timezone_id=zone, **options)
         context.set_default_timeout(PATIENCE)
         page = context.new_page()
         page.origin, page.asked, page.complaints = url, [], []

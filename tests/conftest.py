@@ -131,13 +131,13 @@ def run(monkeypatch, store):
 
 
 @pytest.fixture
-def serve(open_memory):
+def serve(open_memory, store):
     """Starts a real server, with fake models. Gives a client, with `memory` and `url`."""
     with ExitStack() as stack:
 
-        def serve_one(*, signed_in=True, **sections):
+        def serve_one(*, signed_in=True, folder=store, **sections):
             listening = {"port": 0} | sections.pop("serve", {})
-            memory = open_memory(config=configured(serve=listening, **sections))
+            memory = open_memory(folder=folder, config=configured(serve=listening, **sections))
             server = stack.enter_context(Server(memory))
             client = stack.enter_context(
                 httpx.Client(base_url=server.url, trust_env=False, timeout=30)

@@ -24,7 +24,7 @@ from servers import free_port, http_server, program, until
 def installed(name):
     if path := shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin"):
         return path
-    return absent(f"the program {name} (Mosquitto and OpenSSL)")
+    return absent(f"the program {name}")
 
 
 class Restartable:

@@ -13,7 +13,7 @@ from flashbulb import Config
 from flashbulb.cli import cli
 from flashbulb.config.faults import all_keys
 from flashbulb.privacy.archive.tables import COLUMNS
-from flashbulb.serve.http import control, people, scenes, senses
+from flashbulb.serve.http import control, days, decisions, people, scenes, senses
 from flashbulb.serve.mcp import Tools
 
 FILE = Path(__file__).with_suffix(".txt")

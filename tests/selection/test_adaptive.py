@@ -138,8 +138,12 @@ def test_it_goes_on_after_a_restart_and_a_replay_adds_nothing(open_memory, tmp_p
     assert again == whole and [s.id for s in after] == [s.id for s in scenes]
     memory = open_memory(folder=tmp_path / "parts")
     logged = memory.decisions("ada")
-    assert replay(logged, Rules(), "adaptive", 0.8) == [decision.kept for decision in logged]
-    assert sum(replay(logged, Rules(), "adaptive", 0.5)) > 1.8 * sum(d.kept for d in logged)
+    policies = dict.fromkeys(("affect", "words"), "adaptive")
+    same, more = (
+        [outcome.kept for outcome in replay(logged, Rules(keep_fraction=share), policies)]
+        for share in (0.2, 0.5)
+    )
+    assert same == [decision.kept for decision in logged] and sum(more) > 1.8 * sum(same)
 
 
 def test_a_turn_that_waits_for_its_frame_counts_once(open_memory, store):

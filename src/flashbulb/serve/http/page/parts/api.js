@@ -48,7 +48,8 @@ export async function request(method, path, { query = {}, json, form, patience, 
   const body = await response.json().catch(() => ({}));
   // With no message of ours, it is a proxy that answers in the server's place.
   if (!body.error) throw new Problem(`${SILENT} (${response.status})`);
-  throw new Problem(advised(body.error, response.status), response.status, body.field);
+  const file = body.field === "image" && form?.image.name ? `${form.image.name}: ` : "";
+  throw new Problem(file + advised(body.error, response.status), response.status, body.field);
 }
 
 export async function call(method, path, options) {

@@ -119,7 +119,7 @@ export function eyesPanel(who, log, typed, isShown) {
     await who.check(image, id);
     const scene = await call("POST", `${personPath(id)}/scenes`, {
       form: { image, utterance },
-    }).catch(about(image));
+    });
     typed.spend(utterance);
     log.add("Kept", ".good", h("p", "Kept by you, with no policy asked."), scene.person, scene.id);
   }
@@ -150,7 +150,7 @@ export function eyesPanel(who, log, typed, isShown) {
     const image = tray.chosen();
     const { person, reason, confidence } = await call("POST", "/identity", {
       form: { image },
-    }).catch(about(image));
+    });
     const text = person
       ? `This is ${person}, ${percent(confidence)} sure.`
       : `Not recognised: ${reason}.`;
@@ -183,9 +183,3 @@ export function eyesPanel(who, log, typed, isShown) {
   arrange();
   return { node, during, stop: camera.stop, clear: tray.clear };
 }
-
-const about = (image) => (error) => {
-  throw error.field === "image" && image.name
-    ? new Error(`${image.name}: ${error.message}`)
-    : error;
-};

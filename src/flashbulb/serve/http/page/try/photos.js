@@ -38,7 +38,7 @@ export function photoTray(changed) {
       photo.node.firstChild.src = photo.url = URL.createObjectURL(jpeg);
       if (photo === chosen) preview.src = photo.url;
     } catch (error) {
-      if (photos.includes(photo)) changed(`${photo.file.name}: ${error.message}`);
+      if (photos.includes(photo)) changed(error.message);
     }
   }
 
