@@ -209,7 +209,7 @@ def test_the_token_guards_every_route_that_tells_anything(serve, monkeypatch):
     routes = api.get("/openapi.json").json()["paths"]
     for path in routes.keys() - {"/healthz", "/api/session"}:
         for method in routes[path]:
-            address = path.format(id="ada", scene_id=scene.id)
+            address = path.format(name="hall", id="ada", scene_id=scene.id)
             assert (
                 api.request(method, address, headers={"Authorization": "Bearer x"}).status_code
                 == 401

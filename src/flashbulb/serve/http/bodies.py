@@ -123,7 +123,7 @@ class Brief(BaseModel):
     scenes: list[Scene] = Field(description="The stored scenes that it tells of.")
 
 
-class Person(BaseModel):
+class Profile(BaseModel):
     id: str
     name: str
     faces: int
@@ -141,7 +141,7 @@ class LeftOut(BaseModel):
     forcible: bool = Field(description="Whether `force` would enrol it.")
 
 
-class Enrolled(Person):
+class Enrolled(Profile):
     left_out: list[LeftOut]
 
 

@@ -21,7 +21,7 @@ from flashbulb.serve.http.bodies import (
     NewCondition,
     NewConsent,
     NewName,
-    Person,
+    Profile,
 )
 from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Paging
 from flashbulb.serve.http.problems import Refusal, blaming
@@ -40,7 +40,7 @@ def people(
     q: Annotated[Name | None, Query(description="Part of an id or a name, in any case.")] = None,
     like: Annotated[Name | None, Query(description="Gives the one who may be meant.")] = None,
     order: Literal["id", "name"] = "id",
-) -> list[Person]:
+) -> list[Profile]:
     found, profiles, name_of = site.memory.people(), [], cache(site.memory.name_of)
     if q:
         part = _plain(q.strip())
@@ -57,12 +57,12 @@ def people(
 
 
 @router.get("/people/{id}")
-def person(site: Here, person: KnownPerson) -> Person:
+def person(site: Here, person: KnownPerson) -> Profile:
     return _described(site, person)
 
 
 @router.patch("/people/{id}")
-def rename(site: Here, person: KnownPerson, body: NewName) -> Person:
+def rename(site: Here, person: KnownPerson, body: NewName) -> Profile:
     with blaming("name"):
         site.memory.rename(person, body.name)
     return _described(site, person)
@@ -108,7 +108,7 @@ def enrol(
 
 
 @router.put("/people/{id}/consent")
-def consent(site: Here, person: AnyPerson, body: NewConsent) -> Person:
+def consent(site: Here, person: AnyPerson, body: NewConsent) -> Profile:
     """Only `granted` can name someone who is new, or was erased."""
     with blaming("id"):
         site.memory.set_consent(person, body.consent)
@@ -116,14 +116,14 @@ def consent(site: Here, person: AnyPerson, body: NewConsent) -> Person:
 
 
 @router.put("/people/{id}/condition")
-def condition(site: Here, person: KnownPerson, body: NewCondition) -> Person:
+def condition(site: Here, person: KnownPerson, body: NewCondition) -> Profile:
     site.memory.set_condition(person, body.condition)
     return _described(site, person)
 
 
-def _described(site: Site, person: str) -> Person:
+def _described(site: Site, person: str) -> Profile:
     memory = site.memory
-    return Person(
+    return Profile(
         **vars(memory.profile(person)),
         not_stored=memory.why_not_stored(person),
         not_recalled=memory.why_not_recalled(person),
