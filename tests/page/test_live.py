@@ -176,3 +176,21 @@ def test_signing_in_and_out_through_an_https_proxy(serve, visit, tmp_path, monke
         assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
         page.context.clear_cookies()
         expect(page.get_by_label("Token")).to_be_focused()
+
+
+def test_a_silent_server_traps_nobody_in_a_dialog_and_promises_no_pause(serve, visit):
+    site = serve()
+    site.memory.keep("ada", utterance="A gate broke.", at=at(0))
+    site.memory.pause()
+    page = visit(site.url, "/#/people/ada", refusals=["net::ERR_"])
+    press(page, "Erase this day")
+    expect(page.get_by_role("button", name="Erase for good")).to_be_visible()
+    held = []
+    page.route("**/api/**", lambda route: held.append(route))
+    press(page, "Erase for good")
+    expect(page.get_by_role("dialog")).to_contain_text("Working…")
+    expect(page.get_by_role("dialog")).to_contain_text("may still do this", timeout=15_000)
+    press(page, "Close")
+    expect(page.locator(".banner")).to_have_text([re.compile("Not up to date")])
+    for route in held:
+        route.abort()

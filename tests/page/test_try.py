@@ -94,10 +94,11 @@ def test_each_turn_has_its_own_words_and_the_photo_that_is_shown(serve, visit):
     choose(page, picture("green", 2), picture("blue", 3))
     talk(page, "The green one.", "joy")
     expect(page.locator(".entry")).to_have_count(2)
+    expect(page.get_by_alt_text("The chosen photo")).to_be_hidden()
     page.get_by_alt_text("1.jpg").click()
+    page.get_by_label("Words").fill("Off the record, I owe Mick money.")
     page.get_by_role("button", name="Keep this picture").dblclick(delay=150)
     expect(page.locator(".entry")).to_have_count(3)
-    press(page, "Put away")
     talk(page, "Nor of this.", "surprise")
     expect(page.locator(".entry")).to_have_count(4)
     site.memory.finish()
@@ -162,9 +163,47 @@ def test_a_heic_is_shown_and_a_file_that_is_no_picture_is_named(serve, visit):
     notes = {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": encode_jpeg(picture())[:20]}
     page.locator("[type=file]").set_input_files([notes])
     expect(page.locator(".error:not(:empty)")).to_contain_text("notes.jpg: ")
-    press(page, "Keep this picture")
-    expect(page.locator(".error:not(:empty)")).to_contain_text("notes.jpg: ")
-    assert len(site.memory.scenes("ada")) == 1
+    talk(page, "It does not hold up my words.", "joy")
+    expect(latest(page)).to_contain_text("Kept")
+    assert not site.memory.scenes("ada")[-1].has_picture
+
+
+def test_two_files_of_one_name_do_not_vouch_for_each_other(serve, visit):
+    site = serve()
+    meet(site.memory)
+    page = visit(site.url, "/#/try?person=ada", refusals=[422])
+    files = [
+        {"name": "image.jpg", "mimeType": "image/jpeg", "buffer": encode_jpeg(room(who))}
+        for who in ("ada", "cy")
+    ]
+    page.locator("[type=file]").set_input_files(files)
+    press(page, "Enrol the face")
+    expect(page.get_by_role("dialog")).to_contain_text("image.jpg (file 2) is unlike")
+    assert site.memory.profile("ada").faces == 0
+
+
+def test_words_leave_the_log_when_another_program_corrects_them(serve, visit, open_memory):
+    site = serve(preset="companion")
+    meet(site.memory)
+    page = visit(site.url, "/#/try?person=ada")
+    talk(page, "I take warfarin daily.")
+    expect(latest(page)).to_contain_text("warfarin")
+    open_memory().correct("ada", site.memory.scenes("ada")[-1].id, "I take aspirin daily.")
+    expect(page.locator(".entry")).to_have_count(0, timeout=15_000)
+    assert site.site.recent.decisions() == []
+
+
+def test_a_withdrawal_is_not_undone_by_one_click(serve, visit):
+    site = serve()
+    meet(site.memory)
+    site.memory.set_consent("ada", "withdrawn")
+    page = visit(site.url, "/#/try?person=ada")
+    press(page, "Record their consent")
+    expect(page.get_by_role("dialog")).to_contain_text("ada has withdrawn their consent")
+    assert site.memory.terms("ada").withdrawn
+    press(page, "They have agreed")
+    expect(latest(page)).to_contain_text("Their consent is recorded.")
+    assert site.memory.terms("ada").consent == "granted"
 
 
 def test_the_browsers_camera(serve, visit):

@@ -200,9 +200,11 @@ def spread(portraits: Sequence[Portrait], count: int) -> list[Portrait]:
 def _named(material: Material | Iterable[Material]) -> Iterator[tuple[str, Material]]:
     single = is_picture(material) or not isinstance(material, Iterable)
     items: Iterable[Material] = [material] if single else material  # type: ignore[assignment,list-item]
+    uploads: set[str] = set()
     for number, item in enumerate(items, start=1):
-        if isinstance(item, Named):
-            yield item.name, item
+        if isinstance(item, Named):  # files are told apart by name, and phones call all the same
+            yield f"{item.name} (file {number})" if item.name in uploads else item.name, item
+            uploads.add(item.name)
         elif not isinstance(item, str | os.PathLike):
             yield "The recording" if isinstance(item, Recording) else f"Picture {number}", item
         elif Path(item).is_dir():

@@ -58,7 +58,7 @@ class Adaptive:
         room = 1 - fraction if owed > 0 else fraction
         threshold = 1 - fraction - _PULL * owed / limit - room * (owed / limit) ** 5
         threshold = round(min(max(threshold, 0.0), 1.01), 3)
-        subject = f"{' and '.join(shown) or 'no signal'}, whose rank among their turns"
+        subject = f"with {' and '.join(shown) or 'no signal'}, its rank of"
         verdict = against(threshold, rank, subject)
         keep = fraction == 1 or (verdict.keep and fraction > 0 and score > 0)
         reason = verdict.reason
@@ -89,7 +89,7 @@ class Adaptive:
         recent = _in_the_hour(habits, signals)
         threshold = _FRAME_BAR + _DEARER * len(recent) / max(rules.frames_per_hour, 1)
         face = f"{label} {expression:.2f}" if shares else "no readable face"
-        subject = f"{face}, novelty {novelty:.2f}, of which the greater"
+        subject = f"with {face} and novelty {distance:.2f}, its score of"
         verdict = against(round(threshold, 3), max(expression, novelty), subject)
         keep = verdict.keep and len(recent) < rules.frames_per_hour
         capped = f"{verdict.reason}, but the hour's {rules.frames_per_hour} frames are used up"

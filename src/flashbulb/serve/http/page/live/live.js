@@ -40,7 +40,7 @@ function noPicture(fault) {
   return blank(
     "camera",
     "No live picture",
-    ["Run ", h("code", "flashbulb watch 0 --serve"), " to watch a camera here."],
+    "This server has no camera of its own.",
     h("a.button.primary", { href: "#/try" }, "Use this browser's camera"),
   );
 }

@@ -1,8 +1,12 @@
 // Modal dialogs. The browser keeps the focus inside, and closes them on Escape.
 
+import { server } from "./api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { fault } from "./status.js";
 import { button, uniqueId } from "./widgets.js";
+
+const SILENT = "The server does not answer. It may still do this when it is back.";
 
 export function openDialog(title, content, { kind = "", onclose } = {}) {
   const heading = h("h2", { id: uniqueId() }, title);
@@ -10,10 +14,14 @@ export function openDialog(title, content, { kind = "", onclose } = {}) {
   const close = () => node.close();
   const cross = h("button.round", { "aria-label": "Close", onclick: close }, icon("close"));
   const head = h("header.spread", heading, cross);
-  const node = h(`dialog${kind}`, { "aria-labelledby": heading.id }, head, body);
+  const progress = h("p.muted.small.progress");
+  progress.ariaLive = "polite";
+  const node = h(`dialog${kind}`, { "aria-labelledby": heading.id }, head, body, progress);
+  let working = false;
   node.addEventListener("cancel", (event) => cross.hidden && event.preventDefault());
   node.addEventListener("close", () => {
     node.remove();
+    server.removeEventListener("status", show);
     // What had the focus may have been erased or moved meanwhile.
     if (document.activeElement === document.body) {
       document.querySelector("main").focus({ preventScroll: true });
@@ -23,12 +31,20 @@ export function openDialog(title, content, { kind = "", onclose } = {}) {
   document.body.append(node);
   node.showModal();
 
-  /** While work that cannot be called off is under way, nothing closes it. */
-  function hold(held) {
+  function show() {
+    const held = working && !fault;
     cross.hidden = held;
-    for (const cancel of body.querySelectorAll(".cancel")) cancel.disabled = held;
+    for (const cancel of body.querySelectorAll(".cancel")) cancel.disabled = working;
     node.setAttribute("closedby", held ? "none" : "closerequest");
+    progress.textContent = held ? "Working…" : working ? SILENT : "";
   }
+
+  /** While work that cannot be called off is under way, only a silent server lets it close. */
+  function hold(held) {
+    working = held;
+    show();
+  }
+  server.addEventListener("status", show);
   return { node, heading, body, close, hold };
 }
 

@@ -23,7 +23,7 @@ let presses = 0;
 function show() {
   const trouble = status?.trouble ?? status?.camera?.trouble;
   const lines = [
-    status?.paused && ["p.banner", "pause", "Paused.", "Nothing is stored for anyone."],
+    status?.paused && !fault && ["p.banner", "pause", "Paused.", "Nothing is stored for anyone."],
     fault && ["p.banner.bad", "warning", "Not up to date.", fault.message],
     !fault && trouble && ["p.banner.bad", "warning", "Trouble.", trouble],
   ].filter(Boolean);
@@ -74,7 +74,8 @@ async function togglePause() {
     accept(await call("PUT", "/pause", { json: { paused: !status.paused }, patience: 15_000 }));
     changed();
   } catch (error) {
-    toast(`${status.paused ? "Not resumed" : "Not paused"}. ${error.message}`);
+    const done = status.paused ? "resumed" : "paused";
+    toast(`${error.status ? "Not" : "Perhaps not"} ${done}. ${error.message}`);
   } finally {
     pausing = false;
     presses++;

@@ -33,8 +33,9 @@ function judgement({ policy, kind, kept, label, intensity, memorability, thresho
     return `Their expression or the view was ${enough}unusual enough.`;
   }
   if (policy !== "adaptive") return null;
-  const what = kind === "affect" ? "How it felt and what it told" : "What it told of their life";
-  return `${what} ranks it above ${percent(memorability)} of their turns. It takes ${percent(Math.min(1, threshold))}.`;
+  const what = kind === "affect" ? "how it felt and what it told" : "what it told of their life";
+  const top = (rank) => `the top ${percent(Math.max(0.01, 1 - rank))}`;
+  return `By ${what}, it is in ${top(memorability)} of their turns. The policy was picking ${top(threshold)}.`;
 }
 
 export function why(decision) {

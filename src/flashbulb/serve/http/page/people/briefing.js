@@ -19,6 +19,7 @@ function when({ start, end }) {
 }
 
 function plansIn(plans) {
+  if (!plans) return h("p.muted", "Their plans are hidden.");
   if (!plans.length) return h("p.muted", "They have told of nothing that is still to come.");
   return plans.map((plan) =>
     sceneLink(
@@ -47,11 +48,15 @@ export function briefingTab(person, signal) {
   });
   const text = h("div", { role: "status" }, loading());
   const plans = h("div", loading());
+  const outdated = h("p.notice", { hidden: true }, "More has been kept since. Press Show.");
   let state;
+  let briefed; // how many scenes there were
+  let held;
   let planned;
 
   function brief() {
     fill(text, loading());
+    [briefed, outdated.hidden] = [held, true];
     const shown = (found) =>
       found.text
         ? h("pre.brief", { dir: "auto" }, found.text)
@@ -63,17 +68,23 @@ export function briefingTab(person, signal) {
     );
   }
 
-  const plan = () =>
+  const plan = (barred) =>
     newestPlans(
       get(`${path}/plans`),
-      (found) => redraw(plans, found, plansIn),
-      (error) => redraw(plans, error.message, () => failure(error, plan)),
+      (found) => redraw(plans, barred ? null : found, plansIn),
+      (error) => redraw(plans, error.message, () => failure(error, () => plan(barred))),
     );
 
   // A study may log each brief, so it is made again only when it could show what is gone.
   function refresh({ revision, not_recalled: barred, scenes }) {
     const now = JSON.stringify([revision, barred]);
-    const work = [now !== state && brief(), now + scenes !== planned && plan(), viewer.refresh()];
+    held = scenes;
+    const work = [
+      now !== state && brief(),
+      now + scenes !== planned && plan(barred),
+      viewer.refresh(),
+    ];
+    outdated.hidden = briefed === scenes;
     [state, planned] = [now, now + scenes];
     return Promise.all(work);
   }
@@ -90,6 +101,7 @@ export function briefingTab(person, signal) {
       h("h2", "What the agent would be told"),
       h("p.muted.small", "This text goes before their words. With no words, it is for a greeting."),
       h("form.inline", { onsubmit }, field("If they said", words), h("button.primary", "Show")),
+      outdated,
       text,
     ),
     h("section.panel.stack", h("h2", "Coming up"), plans),

@@ -91,9 +91,10 @@ export function daysTab(person, signal) {
     const erase = button([icon("erase"), "Erase this day"], () => eraseDays(person, day), ".quiet");
     const more = button(
       "",
-      () => {
+      async () => {
         wanted.set(day, (wanted.get(day) ?? OF_A_DAY) + MORE);
-        load();
+        await load();
+        if (more.hidden) more.nextSibling.querySelector("a")?.focus();
       },
       ".more",
     );

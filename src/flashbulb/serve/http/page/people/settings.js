@@ -22,7 +22,7 @@ const part = (title, text, content) =>
 const option = ([value, label]) => h("option", { value }, label);
 
 /** One form with one button, so that nothing looks saved that is not. */
-function termsForm(path) {
+function termsForm(path, signal) {
   const unrecorded = h("option", { value: "", disabled: true }, "Not recorded");
   const controls = {
     consent: h("select", unrecorded, CONSENT.map(option)), // first, since it matters most
@@ -49,6 +49,10 @@ function termsForm(path) {
       show();
     });
   }
+
+  signal.addEventListener("abort", () => {
+    if (edited.size) toast(`You left without saving: ${[...edited].join(", ")}.`);
+  });
 
   const onsubmit = action(note, async () => {
     const keys = Object.keys(controls).filter((key) => edited.has(key));
@@ -114,7 +118,7 @@ function daysForm(person) {
 
 export function settingsTab(person, signal) {
   const path = personPath(person);
-  const terms = termsForm(path);
+  const terms = termsForm(path, signal);
 
   function erase() {
     const send = (dry) => call("DELETE", path, { query: { dry_run: dry } });

@@ -16,7 +16,7 @@ const SETTINGS = {
 
 function than(would, was) {
   const change = `${number(Math.abs(would - was))} ${would > was ? "more" : "fewer"} than`;
-  return `${would === was ? "as many as" : change} the ${number(was)} then`;
+  return `${would === was ? "as many as" : change} at the time`;
 }
 
 function prediction({ kind, total, kept, would_keep: would, chosen, would_choose: picked }) {
@@ -79,7 +79,12 @@ export function tuning(tried, moved) {
       h(
         "div",
         h("h2", KINDS[kind]),
-        h("p.muted.small", judged, !names.length && " There is nothing to try."),
+        h(
+          "p.muted.small",
+          judged,
+          kind === "frame" && " A first meeting is kept besides.",
+          !names.length && " There is nothing to try.",
+        ),
       ),
       names.map(slider),
       h("p.counts", { role: "status" }),

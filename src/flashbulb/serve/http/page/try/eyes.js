@@ -18,7 +18,7 @@ import { doubtAbout } from "./who.js";
 const newSource = () => `browser:${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
 const end = (source) => call("DELETE", `/sources/${source}`, { keepalive: true }).catch(() => {});
 
-export function eyesPanel(who, log, typed, isShown) {
+export function eyesPanel(who, log, isShown) {
   const note = errorNote();
   const cameraNote = errorNote();
   const seen = h("p.who", { role: "status" });
@@ -29,12 +29,18 @@ export function eyesPanel(who, log, typed, isShown) {
     arrange();
   });
   const [still, moving] = [stage(tray.preview), stage(camera.video)];
-  const invitation = h("div.drop", icon("photo"), h("p", "Drop photos here, or do without"));
+  const invitation = h("div.drop", icon("photo"), h("p"));
   let footage = null; // its source, and whom its frames are filed under
 
   function mark(screen, sighting) {
     screen.mark(sighting);
     redraw(seen, gist(sighting), (found) => found && inWords(found));
+  }
+
+  function refresh() {
+    invitation.lastChild.textContent = status?.camera
+      ? "Drop photos here. With none, a turn goes with the server's camera."
+      : "Drop photos here, or do without";
   }
 
   function arrange() {
@@ -104,24 +110,22 @@ export function eyesPanel(who, log, typed, isShown) {
         await who.check(photo, person);
         await see(photo, { person, source }, true);
       }
-      return await work({ person, source });
+      const outcome = await work({ person, source });
+      if (photo && sees) tray.spend(photo);
+      return outcome;
     } finally {
       await end(source);
     }
   }
 
+  /** With no words: only a turn is read for a wish to be off the record. */
   async function keep() {
-    const [id, image, utterance] = [
-      await who.named(),
-      tray.chosen() ?? (await camera.snapshot()),
-      typed.words(),
-    ];
+    const id = await who.named();
+    const image = tray.chosen() ?? (await camera.snapshot());
     await who.check(image, id);
-    const scene = await call("POST", `${personPath(id)}/scenes`, {
-      form: { image, utterance },
-    });
-    typed.spend(utterance);
-    log.add("Kept", ".good", h("p", "Kept by you, with no policy asked."), scene.person, scene.id);
+    const scene = await call("POST", `${personPath(id)}/scenes`, { form: { image } });
+    tray.spend(image);
+    log.add("Kept", ".good", h("p", "You kept the picture alone."), scene.person, scene.id);
   }
 
   async function enrol(image, force) {
@@ -159,7 +163,10 @@ export function eyesPanel(who, log, typed, isShown) {
 
   const toggle = button("", action(note, toggleCamera));
   const recognise = button("Who is this?", action(note, showPhoto));
-  const remove = button("Put away", () => tray.clear());
+  const remove = button("Put away", () => {
+    tray.clear();
+    tray.controls[0].focus();
+  });
   const portraits = async () =>
     camera.isOn() ? [new File([await camera.snapshot()], "the camera's view")] : tray.files();
   const uses = h(
@@ -181,5 +188,6 @@ export function eyesPanel(who, log, typed, isShown) {
   );
   tray.acceptDrops(node);
   arrange();
-  return { node, during, stop: camera.stop, clear: tray.clear };
+  refresh();
+  return { node, during, refresh, stop: camera.stop };
 }

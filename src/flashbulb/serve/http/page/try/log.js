@@ -1,6 +1,7 @@
 // What came of each thing that was tried, newest first.
 
 import { call, get, personPath } from "../parts/api.js";
+import { profileOf } from "../parts/choosing.js";
 import { fill, h } from "../parts/dom.js";
 import { confirmErasure } from "../parts/erase.js";
 import { count } from "../parts/format.js";
@@ -10,6 +11,12 @@ import { button, chip } from "../parts/widgets.js";
 const LONGEST = 30;
 
 const isSameTurn = (one, other) => one.at === other.at && one.source === other.source;
+
+/** It changes when words of theirs may have gone, whichever program did that. */
+async function standingOf(person) {
+  const profile = await profileOf(person);
+  return profile && `${profile.revision} ${profile.consent === "withdrawn"}`;
+}
 
 function eraser({ person, matches }) {
   const ids = matches.map(({ id }) => id);
@@ -41,7 +48,7 @@ export function tryLog() {
 
   function put(person, content) {
     const node = h("div.entry", content);
-    owners.set(node, person);
+    owners.set(node, { person, standing: person && standingOf(person).catch(() => "") });
     list.prepend(node);
     list.children[LONGEST]?.remove();
     empty.hidden = true;
@@ -66,13 +73,27 @@ export function tryLog() {
     const more = [
       quote,
       decision.blanked && h("p", "A secret in it was blanked."),
+      /was erased/.test(decision.reason) && h("p", "To bring them back, record their consent."),
       decision.matches.length > 0 && eraser(decision),
     ];
     const node = put(decision.person, decisionEntry(decision, more));
     if (decision.pending) waiting.set(decision, { node, quote });
   }
 
+  async function dropOutdated() {
+    const asked = new Map();
+    for (const node of [...list.children]) {
+      const { person, standing } = owners.get(node);
+      const then = await standing;
+      if (!person || then === null) continue;
+      if (!asked.has(person)) asked.set(person, await standingOf(person).catch(() => undefined));
+      if (![then, undefined].includes(asked.get(person))) node.remove();
+    }
+    empty.hidden = list.children.length > 0;
+  }
+
   async function refresh() {
+    await dropOutdated();
     const turns = [...waiting.keys()];
     const recent = turns.length ? await get("/decisions").catch(() => null) : null;
     for (const turn of recent ? turns.filter((one) => waiting.has(one)) : []) {
@@ -85,7 +106,7 @@ export function tryLog() {
 
   /** Its words may be among what was erased. */
   function forget(person) {
-    for (const node of [...list.children]) if (owners.get(node) === person) node.remove();
+    for (const node of [...list.children]) if (owners.get(node).person === person) node.remove();
     empty.hidden = list.children.length > 0;
   }
 
@@ -95,5 +116,6 @@ export function tryLog() {
     decided,
     refresh,
     forget,
+    reveal: () => list.firstChild?.scrollIntoView({ block: "nearest" }),
   };
 }

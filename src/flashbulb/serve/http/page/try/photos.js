@@ -27,6 +27,13 @@ export function photoTray(changed) {
     changed();
   }
 
+  function drop(photo) {
+    photos = photos.filter((one) => one !== photo);
+    photo.node.remove();
+    URL.revokeObjectURL(photo.url);
+    if (photo === chosen) pick(null);
+  }
+
   /** Most browsers cannot show HEIC, which phones save. */
   async function convert(photo) {
     try {
@@ -38,7 +45,9 @@ export function photoTray(changed) {
       photo.node.firstChild.src = photo.url = URL.createObjectURL(jpeg);
       if (photo === chosen) preview.src = photo.url;
     } catch (error) {
-      if (photos.includes(photo)) changed(error.message);
+      if (!photos.includes(photo)) return;
+      drop(photo);
+      changed(error.message);
     }
   }
 
@@ -75,6 +84,8 @@ export function photoTray(changed) {
     strip,
     acceptDrops,
     clear: () => take([]),
+    /** A photo is used once, or it would go with the next words too. */
+    spend: (file) => photos.filter((photo) => photo.file === file).forEach(drop),
     files: () => photos.map(({ file }) => file),
     chosen: () => chosen?.file,
   };

@@ -50,10 +50,12 @@ export function talkPanel(eyes, log, isShown) {
     );
     spend(text);
     log.decided(decision, text);
-    words.focus();
+    words.focus({ preventScroll: true });
+    log.reveal();
   }
 
   async function listen(whose) {
+    label.value = ""; // a recording carries no feeling, and it must not wait for the next turn
     recording = await record();
     if (!isShown()) recording.stop(false); // they left while the browser was asking
     show();
@@ -66,6 +68,7 @@ export function talkPanel(eyes, log, isShown) {
     const heard = await call("POST", "/sounds", { form: { ...whose, audio } });
     for (const decision of heard) log.decided(decision, decision.heard);
     if (!heard.length) throw new Error("No words were heard. Speak closer to the microphone.");
+    log.reveal();
   }
 
   const speak = button(
@@ -84,10 +87,14 @@ export function talkPanel(eyes, log, isShown) {
     { onsubmit, oninput: show },
     h("h2", "What is said?"),
     field("Words", words),
-    h("div.pair", field("The agent's feeling", label), field(["Intensity ", shown], intensity)),
+    h(
+      "div.pair",
+      field("The agent's feeling", label, "It goes with typed words."),
+      field(["Intensity ", shown], intensity),
+    ),
     note,
     h("div.spread", h("div.row", h("button.primary", "They say it"), agent), speak, finish),
   );
   show();
-  return { node, words: () => words.value.trim(), spend, stop: () => recording?.stop(false) };
+  return { node, stop: () => recording?.stop(false) };
 }

@@ -12,8 +12,7 @@ function build() {
   const isShown = () => node.isConnected;
   const log = tryLog();
   const who = whoPanel(log);
-  const typed = { words: () => talk.words(), spend: (words) => talk.spend(words) };
-  const eyes = eyesPanel(who, log, typed, isShown);
+  const eyes = eyesPanel(who, log, isShown);
   const talk = talkPanel(eyes, log, isShown);
   const lead = "Play the robot: tell it something or show it something, and see what it decides.";
   const node = h(
@@ -32,7 +31,7 @@ function build() {
     who.forget(person);
   });
   addEventListener("pagehide", stop);
-  return { node, who, log, stop };
+  return { node, who, eyes, log, stop };
 }
 
 // It is kept while other views are shown, so that Back loses no work.
@@ -42,7 +41,7 @@ server.addEventListener("unauthorised", () => (bench = null));
 
 export function tryView(signal) {
   bench ??= build();
-  const { node, who, log, stop } = bench;
+  const { node, who, eyes, log, stop } = bench;
 
   function navigate() {
     const { person } = current().query;
@@ -53,6 +52,7 @@ export function tryView(signal) {
 
   function refresh() {
     who.refresh();
+    eyes.refresh();
     return log.refresh();
   }
 

@@ -7,6 +7,10 @@ import { h } from "../parts/dom.js";
 import { status } from "../parts/status.js";
 import { action, button, CalledOff, errorNote } from "../parts/widgets.js";
 
+const MASKED =
+  "If strangers are masked, as by default, a stranger's face is stored as a grey block.";
+const EARLIER = { withdrawn: "withdrawn their consent", paused: "paused their memory" };
+
 /** Whether the face in a picture speaks against its being of that person, in words. */
 export async function doubtAbout(image, id) {
   const [seen, profile] = await Promise.all([
@@ -46,14 +50,19 @@ export function whoPanel(log) {
   async function check(image, id) {
     const doubt = id && vouched.get(image) !== id && (await doubtAbout(image, id));
     const answers = [[`Store it as ${id}`, true]];
-    if (doubt && !(await choice("Is this the right person?", doubt, answers)))
+    if (doubt && !(await choice("Is this the right person?", [doubt, " ", MASKED], answers)))
       throw new CalledOff();
     vouched.set(image, id);
   }
 
   const grant = action(note, async () => {
+    const person = await named();
+    const earlier = EARLIER[(await profileOf(person))?.consent];
+    const text = [h("bdi", person), ` has ${earlier}. Only they can change that.`];
+    if (earlier && !(await choice("Have they agreed again?", text, [["They have agreed", true]])))
+      return;
     const json = { consent: "granted" };
-    const { id } = await call("PUT", `${personPath(await named())}/consent`, { json });
+    const { id } = await call("PUT", `${personPath(person)}/consent`, { json });
     log.add("Consent", ".good", "Their consent is recorded.", id);
   });
   const optIn = h("p.muted.small", "Nothing is stored for anyone who has not agreed to it.");
