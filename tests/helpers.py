@@ -11,9 +11,11 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from safetensors.numpy import load
 
 from flashbulb import Config
 from flashbulb.pictures import read_picture
+from flashbulb.recall.index.keys import key_of
 from flashbulb.sources.session import Files, Session
 from flashbulb.sources.speakers import Speakers
 
@@ -134,6 +136,16 @@ def traces(folder, *needles):
     needles = [n if isinstance(n, bytes) else n.encode() for n in needles]
     files = files_of(folder).items()
     return sorted(name for name, data in files if any(n in name.encode() + data for n in needles))
+
+
+def saved_index(store, person="ada"):
+    """The arrays of each of their blobs of vectors."""
+    blobs = sorted((store / person / ".flashbulb/index").glob("*.*-*.*"))
+    return [load(blob.read_bytes()[:-4]) for blob in blobs if ".table-" not in blob.name]
+
+
+def index_key(words):
+    return key_of(words).to_bytes(8, "little")
 
 
 def python(*arguments, **environment):

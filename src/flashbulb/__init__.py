@@ -23,6 +23,7 @@ from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
 from flashbulb.records import (
     Brief,
+    Day,
     Decision,
     Dropped,
     Event,
@@ -46,6 +47,7 @@ __all__ = [
     "Config",
     "ConfigError",
     "ConsentError",
+    "Day",
     "Decision",
     "Dropped",
     "Event",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, SupportsFloat, get_args
 
@@ -397,6 +397,14 @@ class Brief:
     def messages(self) -> list[Any]:
         """The text as OpenAI-style messages. Remembered words never get the system's role."""
         return [{"role": "user", "content": self.text}] if self.text else []
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    """In the configured zone."""
+    scenes: int
+    pictures: int
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,12 @@
 
 import pytest
 
-from database import rows_of
+from database import rows_of, sql
 from flashbulb import ConsentError, InputError, NotFoundError
 from flashbulb.errors import StoreAwayError
-from flashbulb.recall.column import fingerprint
 from flashbulb.soul import Perception, Soul, use_actions
 from flashbulb.soul.scenes import appraise_turn
-from helpers import at, configured, meet, picture, traces
+from helpers import at, configured, index_key, meet, picture, traces
 from servers import until
 
 WRONG, RIGHT = "My sister lives in Leaks.", "My sister lives in Leeds."
@@ -28,6 +27,9 @@ def anywhere(open_memory, place):
 @pytest.fixture
 def written(place, tmp_path):
     def holds(text):
+        if isinstance(place, str) and isinstance(text, bytes):
+            query = f"SELECT FROM flashbulb.blobs WHERE position('\\x{text.hex()}' IN data) > 0"
+            return bool(sql(place, query))
         return bool(traces(tmp_path, text)) or (isinstance(place, str) and text in rows_of(place))
 
     return holds
@@ -40,13 +42,13 @@ def test_only_the_words_change(anywhere, written, image, tmp_path_factory):
     memory.pin("ada", old.id)
     memory.finish()
     jpeg = memory.store.image("ada", old.id)
-    assert memory.recall("ada", WRONG, now=at(0)) and written(fingerprint(WRONG))
+    assert memory.recall("ada", WRONG, now=at(0)) and written(index_key(WRONG))
     memory.export_archive(archive)
 
     new = memory.correct("ada", old.id, RIGHT)
     assert (new.id, new.at, new.utterance) == (old.id, old.at, RIGHT)
     assert memory.store.image("ada", old.id) == jpeg and new.has_picture == old.has_picture
-    assert not written("Leaks") and not written(fingerprint(WRONG))
+    assert not written("Leaks") and not written(index_key(WRONG))
     assert memory.recall("ada", "Leeds")[0].scene == new == memory.decisions("ada")[-1].scene
     assert memory.pinned("ada") == {old.id}
 

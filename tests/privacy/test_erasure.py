@@ -1,18 +1,28 @@
-import io
 import json
 import logging
 import tempfile
 import zipfile
 
-import numpy as np
 import pytest
 
 from faces import enrol, film, room
 from flashbulb import ConsentError, InputError, StoreError
 from flashbulb.soul import Perception, Soul
 from flashbulb.store.folder import FolderStore
-from flashbulb.testing import FakeEmbedder
-from helpers import at, configured, files_of, link, meet, moments, picture, show, traces
+from flashbulb.testing import FakeEmbedder, FakeSentenceEncoder
+from helpers import (
+    at,
+    configured,
+    files_of,
+    index_key,
+    link,
+    meet,
+    moments,
+    picture,
+    saved_index,
+    show,
+    traces,
+)
 
 MARKER = "zanzibar"
 STUDY = {"study": {"log_recall": True}, "emotion_sampler": {"enabled": True}}
@@ -46,8 +56,7 @@ async def live_a_little(memory, folder):
 
 
 def index_rows(store):
-    blobs = (store / "ada/.flashbulb/index").iterdir()
-    return sorted(len(np.load(io.BytesIO(blob.read_bytes()))["keys"]) for blob in blobs)
+    return sorted(len(blob["keys"]) for blob in saved_index(store))
 
 
 @pytest.mark.anyio
@@ -58,6 +67,7 @@ async def test_no_byte_is_left(open_memory, store, scratch, caplog, how):
     image = secret.image_path.read_bytes()
     (secret.image_path.parent / ".abcd1234.tmp").write_bytes(image)  # as a crash leaves it
     others, rows = files_of(store / "bo"), index_rows(store)
+    assert traces(store, index_key(secret.utterance))
     if how == "person":
         receipt = memory.forget_person("ada")
     elif how == "id":
@@ -66,7 +76,7 @@ async def test_no_byte_is_left(open_memory, store, scratch, caplog, how):
         receipt = memory.forget_scenes("ada", since=at(50), until=at(100))
     assert not receipt.dry_run and receipt.conversation and secret.id in receipt.scene_ids
     assert any("backups" in place for place in receipt.unreached)
-    assert traces(scratch, MARKER, image[-200:], secret.id) == []
+    assert traces(scratch, MARKER, image[-200:], secret.id, index_key(secret.utterance)) == []
     assert MARKER not in caplog.text
     assert files_of(store / "bo") == others
     if how == "person":
@@ -190,8 +200,8 @@ def test_an_index_that_was_being_built_is_not_saved(open_memory, store):
     memory.keep("ada", picture("blue"), at=at(50))
     with memory._parts.search.index("ada") as index:
         open_memory(captions=False).forget_scenes("ada", doomed.id)
-        index.vectors("utterances", 1024)
-    assert not list(store.glob("ada/.flashbulb/index/*"))
+        index.cosines("utterances", FakeSentenceEncoder().encode([MARKER])[0])
+    assert traces(store, index_key(MARKER), doomed.id) == []
 
 
 @pytest.mark.parametrize("whole", [True, False])

@@ -2,14 +2,13 @@ import base64
 import os
 from datetime import UTC, datetime
 
-import numpy as np
 import pytest
 
 from flashbulb import InputError, as_messages
-from flashbulb.recall import column
+from flashbulb.recall.index import column
 from flashbulb.store.folder import listing
 from flashbulb.testing import FakeEmbedder
-from helpers import at, colour_of, picture, seconds, show
+from helpers import at, colour_of, picture, saved_index, seconds, show
 
 
 @pytest.fixture
@@ -219,7 +218,7 @@ def test_the_index_stays_small_and_drops_what_no_scene_needs(memory, store):
     for record in sorted(store.glob("ada/memorable_scenes/metadata/*"))[1:]:
         record.unlink()
     assert answers(memory, "green") == []
-    held = [len(np.load(file)["keys"]) for file in store.glob("ada/.flashbulb/index/*")]
+    held = [len(blob["keys"]) for blob in saved_index(store)]
     assert held == [1, 1]  # one picture, and its caption
 
 

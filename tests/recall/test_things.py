@@ -13,8 +13,9 @@ from flashbulb.demo.recording import photo_path
 from flashbulb.errors import ModelUnavailableError
 from flashbulb.models.owlvit import Detector
 from flashbulb.recall import regions
+from flashbulb.recall.index.region_maker import RegionMaker
 from flashbulb.recall.question import understand
-from flashbulb.recall.region_maker import RegionMaker
+from helpers import saved_index
 from servers import until
 
 NOON = datetime(2026, 6, 17, 12, tzinfo=UTC)
@@ -133,7 +134,7 @@ def test_the_last_sighting_is_merged_with_what_was_said_and_erased_with_its_scen
 
 
 def regions_on_disk(store):
-    blobs = [np.load(file)["vectors"] for file in store.rglob("*.npz")]
+    blobs = [blob["vectors"] for blob in saved_index(store)]
     return {row.tobytes() for blob in blobs if blob.dtype == np.uint8 for row in blob}
 
 

@@ -21,7 +21,8 @@ from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.privacy.permissions import Permissions
-from flashbulb.recall.region_maker import WAITED_FOR, RegionMaker
+from flashbulb.recall.index.region_maker import WAITED_FOR, RegionMaker
+from flashbulb.recall.index.upkeep import Upkeep
 from flashbulb.records import Event, Pixels, Scene, Vector
 from flashbulb.store.base import WRITER, Record, Store
 from flashbulb.store.scenes import SceneReader
@@ -44,6 +45,7 @@ class Backlog:
     scenes: SceneReader
     models: Models
     regions: RegionMaker
+    upkeep: Upkeep
     events: Events
     permissions: Permissions
 
@@ -64,6 +66,7 @@ class Backlog:
         # Whose regions are to be looked over, and those of an old store that nothing waits for.
         self._unchecked: set[str] = set()
         self._old: dict[str, list[Scene]] = {}
+        self._unindexed: set[str] = set()
         self.regions.fell_behind = self._check
 
     def __len__(self) -> int:
@@ -78,7 +81,11 @@ class Backlog:
 
     def add(self, scene: Scene, *, new: bool = True) -> None:
         key = scene.person, scene.id
+        self.upkeep.note(scene)
         with self._changed:
+            if self.upkeep.is_due(scene.person):
+                self._unindexed.add(scene.person)
+                self._wake()
             lacks = self._lacks_vector(scene) or self._lacks_caption(scene)
             if key not in self._queued and (lacks or (new and self.regions.wants(scene))):
                 insort(self._queue, (scene.at, *key))
@@ -95,7 +102,8 @@ class Backlog:
         before, told = self._done, (0, 0)
         while True:
             with self._changed:
-                busy = bool(self._queued or self._unchecked) or self._swept != self.resumed
+                busy = bool(self._queued or self._unchecked or self._unindexed)
+                busy |= self._swept != self.resumed
                 busy &= self._worker is not None and not self._stopped.is_set()
                 soon = any(outage.is_brief for outage in self._outages.values())
                 busy |= soon and bool(self._parked) and not self._stopped.is_set()
@@ -154,8 +162,10 @@ class Backlog:
                 self._swept = True
             while self._unchecked and not self._stopped.is_set():
                 self._look_over(min(self._unchecked))
+            for person in [*self._unindexed]:
+                self._index(person)
             with self._changed:
-                idle = not (self._queue or self._old or self._unchecked)
+                idle = not (self._queue or self._old or self._unchecked or self._unindexed)
                 if self._stopped.is_set() or (idle and self._swept == self.resumed):
                     self._worker = None
                     atexit.unregister(self._before_exit)
@@ -214,6 +224,15 @@ class Backlog:
                     self.add(scene)
             self._unchecked.discard(person)
 
+    def _index(self, person: str) -> None:
+        try:
+            self.upkeep.run(person, self._stopped.is_set)
+        except Exception as error:  # as in `_sweep`
+            log.info("Their next question will index their words: %s.", first_line(error, 600))
+        with self._changed:
+            if not self.upkeep.is_due(person):
+                self._unindexed.discard(person)
+
     def _catch_up(self) -> None:
         """One picture, so that a new scene never waits behind an old store."""
         if person := max(self._old, key=lambda who: self._old[who][-1].at, default=None):
@@ -249,7 +268,7 @@ class Backlog:
                         break
                 return
             for person in self.store.people():
-                for scene in self.scenes.all(person):
+                for scene in self.scenes.of_days(person, lambda day: day.unfinished):
                     if scene.metadata.get("written_by") == WRITER:
                         self.add(scene, new=False)
                 self._check(person)

@@ -109,7 +109,7 @@ class Changes:
         """Counted in the store, so that the cap holds across restarts, cameras and replays."""
         return sum(
             scene.scene_type == CHANGE and abs(seconds_between(scene.at, moment.at)) < _HOUR
-            for scene in self.store.scenes(moment.person or "")
+            for scene in self.store.around(moment.person or "", moment.at, _HOUR, _HOUR)
         )
 
     def _find_faces(self, image: Pixels) -> list[Box]:

@@ -142,9 +142,11 @@ class Discretion:
         return replace(_decision(turn, reason, "forget_last"), erased=erased)
 
     def _find_topic(self, turn: Moment, topic: str) -> Decision:
-        person, matches = turn.person or "", self.store.scenes(turn.person or "")
+        person = turn.person or ""
         try:
-            matches = self.search.about(person, topic, turn.at) if topic else matches
+            matches = (
+                self.search.about(person, topic, turn.at) if topic else self.store.scenes(person)
+            )
             found = f"{counted(len(matches), 'scene')} may be meant"
         except StoreAwayError:
             matches, found = (), "the database is away, so they have to ask again"
@@ -196,7 +198,7 @@ class Discretion:
     def _secrets(self, turn: Moment, note: Record | None) -> list[str]:
         near = [said for said in self.turns.near(turn) if said.turn.at <= turn.at]
         asked = near[-1].turn if near else None
-        if asked is None and turn.person and (scenes := self.store.scenes(turn.person)):
+        if asked is None and turn.person and (scenes := self.store.last(turn.person, 1)):
             last = scenes[-1]
             if 0 <= seconds_between(last.at, turn.at) <= CONVERSATION_GAP:
                 asked = Moment(last.person, last.at, words=last.utterance, speaker=last.speaker)

@@ -76,9 +76,7 @@ class Retractions:
         said, ids, since = blanked(said, secrets_in(said)), [], None
         if len(words(said)) < _TELLING:
             return []
-        scenes = [
-            s for s in self.store.scenes(person) if 0 <= seconds_between(s.at, at) <= JUST_NOW
-        ]
+        scenes = self.store.around(person, at, JUST_NOW)
         own = [s for s in scenes if s.utterance and not s.speaker]
         times = {s.at for s in own if _is_same(s.utterance or "", said)}
         for scene in scenes:
@@ -92,7 +90,7 @@ class Retractions:
 
     def those_left(self, person: str, ids: list[str]) -> tuple[str, ...]:
         """Erase those of them that are still there."""
-        left = [scene.id for scene in self.store.scenes(person) if scene.id in ids] if ids else []
+        left = sorted(self.store.some(person, ids))
         self._erase_now(person, left)
         return tuple(left)
 
@@ -117,8 +115,9 @@ class Retractions:
     def replies_after(self, person: str, at: datetime) -> bool:
         """Erase the agent's reply to that turn. Gives whether there was one."""
         ids = []
-        for scene in (s for s in self.store.scenes(person) if s.at > at and s.utterance):
-            if not scene.speaker or seconds_between(at, scene.at) > CONVERSATION_GAP:
+        later = self.store.around(person, at, 0, CONVERSATION_GAP)
+        for scene in (s for s in later if s.at > at and s.utterance):
+            if not scene.speaker:
                 break
             ids.append(scene.id)
         return self._erase_now(person, ids)
@@ -127,8 +126,9 @@ class Retractions:
         """Erase the frames that were kept while a spoken turn was not yet known to be refused."""
         if turn.until and turn.person:
             length = seconds_between(turn.at, turn.until) + AROUND_A_REFUSAL
-            bare = (s for s in self.store.scenes(turn.person) if not s.utterance)
-            ids = [s.id for s in bare if 0 <= seconds_between(turn.at, s.at) <= length]
+            ids = [
+                s.id for s in self.store.around(turn.person, turn.at, 0, length) if not s.utterance
+            ]
             self._erase_now(turn.person, ids)
 
     def _erase_now(self, person: str, ids: list[str]) -> bool:
@@ -202,8 +202,8 @@ class Retractions:
         said = {d.scene.utterance for d in last if d.scene and d.said_by == "person"}
         again = [
             scene.id
-            for scene in self.store.scenes(person)
-            if scene.utterance in said and abs(seconds_between(scene.at, start)) <= AROUND_A_REFUSAL
+            for scene in self.store.around(person, start, AROUND_A_REFUSAL, AROUND_A_REFUSAL)
+            if scene.utterance in said
         ]
         return {*again, *(d.scene.id for d in last if d.scene)}, [start, *(d.at for d in last)]
 

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -167,9 +166,7 @@ class SignalReader:
 
     def _disclosed(self, turn: Moment, words: str) -> float:
         """What is new is judged by their stored scenes alone."""
-        scenes = self.store.scenes(turn.person) if turn.person else ()
-        end = bisect_left(scenes, turn.at, key=lambda scene: scene.at)
-        earlier = scenes[max(0, end - _COMPARED) : end]
+        earlier = self.store.last(turn.person, _COMPARED, turn.at) if turn.person else ()
         kept = [self._stems_of(s) for s in earlier if s.utterance and not s.speaker]
         return round(self.prepare().of(words, set(stems(words)), kept), 5)
 

@@ -1,10 +1,8 @@
 """What words are kept for, apart from their score: the rules around the policy."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 
 from flashbulb.capture.conversation import Said
@@ -19,6 +17,7 @@ from flashbulb.store.failover import Failover
 from flashbulb.text import last_question, words
 from flashbulb.times import seconds_between
 
+_CENTURY = 3e9  # seconds
 _FILLER = re.compile(r"(?i)(?:(?:u+[mh]+|e+r+m*|h+m+|oh|well|let me (?:think|see))\W*)+")
 
 
@@ -132,10 +131,9 @@ class Talk:
 
     @cached_property
     def _scenes(self) -> Sequence[Scene]:
-        return self.store.scenes(self.turn.person or "")
+        reach = max(self.rules.repeat_window, CONVERSATION_GAP)
+        return self.store.around(self.turn.person or "", self.turn.at, min(reach, _CENTURY))
 
     def _stored_within(self, seconds: float) -> list[Scene]:
-        scenes, at = self._scenes, self.turn.at
-        start = bisect_left(scenes, at - timedelta(seconds=seconds), key=lambda scene: scene.at)
-        end = bisect_right(scenes, at, key=lambda scene: scene.at)
-        return [scene for scene in scenes[start:end] if scene.utterance]
+        at = self.turn.at
+        return [s for s in self._scenes if s.utterance and seconds_between(s.at, at) <= seconds]

@@ -172,7 +172,7 @@ class SpoolUploader:
     def _met_before(self, person: str, meeting: Scene) -> bool:
         others = (
             s
-            for s in self.scenes.all(person)
+            for s in self.scenes.of_days(person, lambda day: day.pictures)
             if s.id != meeting.id and not is_words_alone(s.metadata)
         )
         return any(s.scene_type == "first_meeting" or s.at < meeting.at for s in others)

@@ -47,13 +47,19 @@ def keep(
         for image in images or [None]:
             try:
                 kept.add(
-                    memory.keep(person, image, utterance=utterance, speaker=speaker, at=moment).id
+                    memory.keep(person, image, utterance=utterance, speaker=speaker, at=moment)
                 )
             except InputError as error:  # one bad file does not hold up the others
                 failures.append(error)
         if images:
             finish_captions(memory)
-        stored = [scene for scene in memory.scenes(person, or_spooled=True) if scene.id in kept]
+        stored = [
+            scene
+            for scene in memory.scenes(
+                person, since=min((s.at for s in kept), default=None), or_spooled=True
+            )
+            if scene.id in {one.id for one in kept}
+        ]
     if as_json:
         say_json(stored)
     else:

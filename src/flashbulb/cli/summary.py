@@ -18,12 +18,14 @@ class Tally:
         self._decisions: Counter[bool] = Counter()
         self._reasons: set[str] = set()
         self._stored: dict[str, set[str]] = {}
+        self._since: datetime | None = None
 
     def hear(self, event: Event) -> None:
         if event.kind in ("arrived", "stored") and event.person:
             self._stored.setdefault(event.person, set()).update(
                 [event.scene.id] if event.scene else []
             )
+            self._since = min(self._since or event.at, event.at)
         elif event.decision and not event.decision.pending:
             self._decisions[event.decision.kept] += 1
             if not event.decision.kept and len(self._reasons) < 2:
@@ -33,7 +35,9 @@ class Tally:
         scenes = [
             scene
             for person, ids in self._stored.items()
-            for scene in (self._memory.scenes(person, or_spooled=True) if ids else ())
+            for scene in (
+                self._memory.scenes(person, since=self._since, or_spooled=True) if ids else ()
+            )
             if scene.id in ids
         ]
         return {

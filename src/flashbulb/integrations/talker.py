@@ -1,19 +1,22 @@
 """One side of a chat: a named person, or whoever the camera sees. Its calls must not overlap."""
 
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import SequenceMatcher
 
 from cachetools import TTLCache
 
+from flashbulb.errors import NotFoundError
 from flashbulb.integrations import requests
 from flashbulb.integrations.messages import Latest, Said
 from flashbulb.integrations.worker import logged
 from flashbulb.memory import SelectiveMemory
 from flashbulb.models.answers import without_thoughts
 from flashbulb.pictures import read_picture
-from flashbulb.records import CONVERSATION_GAP, JUST_NOW, REFUSALS, Decision
+from flashbulb.records import CONVERSATION_GAP, JUST_NOW, REFUSALS, Decision, Scene
 from flashbulb.sensitive import blanked
 from flashbulb.times import seconds_between
 
@@ -142,7 +145,7 @@ class Talker:
     def note(self, turn: Heard) -> str:
         """For the model: what came of their turn."""
         if turn.obeyed == "forget_topic" and turn.person:
-            meant = [s for s in self._memory.scenes(turn.person) if s.id in turn.to_erase]
+            meant = self._scenes(turn.person, turn.to_erase)
             return requests.to_confirm(meant, quoted=not self._memory.why_not_recalled(turn.person))
         if turn.obeyed == "forget_last" and not turn.erased:
             return requests.NONE_TAKEN_BACK
@@ -181,7 +184,7 @@ class Talker:
         return last if same and last is not turn else None
 
     def _correct(self, old: Heard, new_id: str, words: str) -> None:
-        scenes = [s for s in self._memory.scenes(old.person or "") if s.id in old.scenes]
+        scenes = self._scenes(old.person or "", old.scenes)
         said = next((s.utterance or "" for s in scenes if not s.speaker), "")
         if (
             SequenceMatcher(None, said[:1000], words[:1000], autojunk=False).ratio()
@@ -204,7 +207,15 @@ class Talker:
         )
 
     def _erase(self, person: str, ids: set[str]) -> None:
-        self._memory.forget_scenes(person, ids & {s.id for s in self._memory.scenes(person)})
+        self._memory.forget_scenes(person, [scene.id for scene in self._scenes(person, ids)])
+
+    def _scenes(self, person: str, ids: Iterable[str]) -> list[Scene]:
+        """Those that are still there."""
+        found = []
+        for scene_id in sorted(ids):
+            with suppress(NotFoundError):
+                found.append(self._memory.scene(person, scene_id))
+        return found
 
     def _screened(self, turn: Heard, words: str | None) -> str | None:
         asks = words and self._memory.screen(words, person=turn.person, at=turn.at).asks

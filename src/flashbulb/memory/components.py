@@ -24,7 +24,7 @@ from flashbulb.capture.timing import timing_of
 from flashbulb.capture.uploader import SpoolUploader
 from flashbulb.capture.writer import SceneWriter
 from flashbulb.config import Config
-from flashbulb.errors import ConfigError, FlashbulbError, StoreAwayError
+from flashbulb.errors import ConfigError, FlashbulbError, StoreAwayError, StoreError
 from flashbulb.models.choice import Models
 from flashbulb.people.bystanders import Masking
 from flashbulb.people.gallery import Gallery
@@ -37,8 +37,9 @@ from flashbulb.privacy.modes import remember_modes, with_modes
 from flashbulb.privacy.permissions import Permissions
 from flashbulb.privacy.recalls import RecallLog
 from flashbulb.privacy.retention import Retention
+from flashbulb.recall.index.upkeep import Upkeep
 from flashbulb.recall.search import Search
-from flashbulb.records import Receipt
+from flashbulb.records import Event, Receipt
 from flashbulb.selection.base import Policy
 from flashbulb.sources.sound import Resampler
 from flashbulb.store.base import Store
@@ -79,13 +80,16 @@ class Components:
         self.eraser = Eraser(config, store, scenes, samples, permissions, search.prune)
         self.roster = Roster(store, scenes, samples, self.eraser.after_a_move, search.prune)
         self.retention = Retention(config, store, scenes, samples, permissions, search.prune)
+        upkeep = Upkeep(store, scenes, models, config.zone)
         self.backlog = backlog = Backlog(
-            store, scenes, models, search.region_maker, events, permissions
+            store, scenes, models, search.region_maker, upkeep, events, permissions
         )
         self.failover = Failover(store, scenes, spool)
         self.corrector = Corrector(store, self.failover, scenes, permissions, search.prune)
         self._build_capture(policy, live=live)
         events.subscribe(self.retention.hear)
+        self._written: set[str] = set()
+        events.subscribe(self._note_written)
         self.eraser.finish_interrupted()
         self.uploader = (
             None
@@ -168,6 +172,16 @@ class Components:
         self.pipeline.finish()
         self.policy_state.clear()
 
+    def _note_written(self, event: Event) -> None:
+        if event.scene:
+            self._written.add(event.scene.person)
+
+    def save_catalogues(self) -> None:
+        """Of those for whom anything was stored, so that the next process need not read it all."""
+        while self._written:
+            with suppress(StoreError, KeyError):
+                self.scenes.save_catalogue(self._written.pop())
+
     def erased(self, receipt: Receipt) -> Receipt:
         """Let go of what this process holds of it."""
         if not receipt.dry_run:
@@ -229,4 +243,6 @@ class Components:
         self.retention.stop()
         if self.uploader:
             self.uploader.stop()
+        if not self.store.trouble:
+            self.save_catalogues()
         self.store.close()

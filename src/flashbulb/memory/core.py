@@ -4,10 +4,11 @@ import inspect
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from types import TracebackType
 from typing import Any, Self
 
@@ -48,6 +49,7 @@ from flashbulb.records import (
     DEFAULT_SOURCE,
     Affect,
     Brief,
+    Day,
     Decision,
     Event,
     Frame,
@@ -395,13 +397,29 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
             return []
         return plans(parts.search, person, to_utc(now, parts.zone), household_of(parts, person))
 
-    def scenes(self, person: str, *, or_spooled: bool = False) -> list[Scene]:
-        """That person's scenes, oldest first.
+    def scenes(
+        self,
+        person: str,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        or_spooled: bool = False,
+    ) -> list[Scene]:
+        """That person's scenes, oldest first: all, or those of a time with both ends included.
 
         With `or_spooled`, a database that is away is no error: those that wait for it are given.
         """
-        listing = self._parts.failover.scenes if or_spooled else self._parts.scenes.all
-        return list(listing(person_id(person)))
+        listing = self._parts.failover.scenes if or_spooled else self._parts.scenes.between
+        return list(listing(person_id(person), self._time(since), self._time(until)))
+
+    def days(self, person: str) -> list[Day]:
+        """The dates on which they have scenes, oldest first."""
+        scenes, pictures = Counter[str](), Counter[str]()
+        for summary in self._parts.scenes.catalogue(person_id(person)).values():
+            for day, counts in summary.dates.items():
+                scenes[day] += counts[0]
+                pictures[day] += counts[1]
+        return [Day(date.fromisoformat(day), scenes[day], pictures[day]) for day in sorted(scenes)]
 
     def scene(self, person: str, scene_id: str) -> Scene:
         """One scene as it is now, or a `NotFoundError`."""

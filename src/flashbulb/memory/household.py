@@ -2,7 +2,7 @@
 
 from flashbulb.memory.components import Components
 from flashbulb.recall.visits import Household
-from flashbulb.records import DEFAULT_SOURCE, Visit
+from flashbulb.records import Visit
 from flashbulb.store.base import VISIT_LOG
 from flashbulb.store.visits import visits_in
 
@@ -23,10 +23,8 @@ def household_of(parts: Components, person: str) -> Household:
     def others() -> list[Visit]:
         # One store may serve many homes, through many robots or through the sources of one.
         known = {(visit.robot, visit.place) for visit in visits_of(parts, [person])}
-        for robot, source in {
-            (s.robot, s.source or DEFAULT_SOURCE) for s in parts.scenes.all(person)
-        }:
-            known.add((robot, parts.config.place_of(source)))
+        for day in parts.scenes.catalogue(person).values():
+            known |= {(robot, parts.config.place_of(source or "")) for robot, source in day.sources}
         everyone = visits_of(parts, [other for other in parts.store.people() if other != person])
         return [visit for visit in everyone if (visit.robot, visit.place) in known]
 

@@ -9,6 +9,7 @@ from flashbulb.limits import NAME_CHARACTERS
 from flashbulb.records import Profile, Scene, greeting, is_greeting
 from flashbulb.store.base import ASIDE, FACES, LOGS, PINS, WRITER, Record, Store
 from flashbulb.store.copying import add_entries, copy_scene
+from flashbulb.store.days import day_of
 from flashbulb.store.lookup import crops_of, no_such_scene, pinned, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
@@ -49,7 +50,7 @@ class Roster:
 
     def profile(self, person: str) -> Profile:
         require(self._store, person)
-        scenes = len(self._store.changes(person).written)
+        scenes = sum(day.scenes for day in self._scenes.catalogue(person).values())
         return Profile(person, self.name_of(person), len(crops_of(self._store, person)), scenes)
 
     def rename(self, person: str, name: str) -> None:
@@ -61,7 +62,7 @@ class Roster:
 
     def move_scene(self, person: str, scene_id: str, to: str) -> Scene:
         require(self._store, person, to)
-        if scene_id not in self._store.changes(person).written:
+        if scene_id not in self._scenes.ids(person, day_of(scene_id)):
             raise no_such_scene(person, scene_id)
         old = self._scenes.one(person, scene_id)
         new_id = self._move(person, scene_id, to)
@@ -131,7 +132,8 @@ class Roster:
 
     def _settle_first_meeting(self, person: str) -> None:
         """Only the earliest is the first, and its words hold the present name."""
-        meetings = [s for s in self._scenes.all(person) if s.scene_type == "first_meeting"]
+        pictured = self._scenes.of_days(person, lambda day: day.pictures)
+        meetings = [s for s in pictured if s.scene_type == "first_meeting"]
         for scene in meetings:
             with self._store.lock(person):
                 record = self._store.record(person, scene.id)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from flashbulb.privacy.extent import Extent, Spans
@@ -31,13 +31,16 @@ def scenes_behind(metadata: Mapping[str, Any]) -> list[str]:
 
 
 class Traces:
-    """`gone` are the erased scenes, and `rest` those that stay. With `aged`, only time counts."""
+    """`gone` are the erased scenes, and `rest` those that stay.
+
+    `rest` is read only if there is a conversation to compare. With `aged`, only time counts.
+    """
 
     def __init__(
         self,
         extent: Extent,
         gone: Iterable[Scene] = (),
-        rest: Sequence[Scene] = (),
+        rest: Iterable[Scene] = (),
         *,
         aged: bool = False,
     ) -> None:
@@ -106,9 +109,9 @@ class Traces:
 class Misheard(Traces):
     """What came from a corrected scene gets its new words. What repeats a wrong one goes."""
 
-    def __init__(self, old: Scene, new: Scene, scenes: Sequence[Scene]) -> None:
+    def __init__(self, old: Scene, new: Scene, scenes: Iterable[Scene]) -> None:
         extent = Extent(frozenset([old.id]), Spans([(old.at.timestamp(),) * 2]))
-        rest = [new, *(scene for scene in scenes if scene.id != old.id)]
+        rest = chain([new], (scene for scene in scenes if scene.id != old.id))
         super().__init__(extent, [replace(old, description=None)], rest)
         self._old, self._new = old.utterance or "", new.utterance or ""
         self._wrong = {*words(self._old)} - {*words(self._new)}

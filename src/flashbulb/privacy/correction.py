@@ -50,7 +50,7 @@ class Corrector:
 
     def _erase_quotes(self, old: Scene, words: str) -> None:
         person = old.person
-        misheard = Misheard(old, replace(old, utterance=words), self.scenes.all(person))
+        misheard = Misheard(old, replace(old, utterance=words), self.scenes.each(person))
         scrub(self.store, person, misheard)
         if questions := self.store.log(person, RECALL_LOG):
             self.store.put_log(person, RECALL_LOG, [*map(misheard.logged, questions)])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from flashbulb.config import Config
 from flashbulb.errors import ErasedError, InputError, StoreError
@@ -37,6 +37,7 @@ from flashbulb.store.base import (
 )
 from flashbulb.store.codecs import as_record
 from flashbulb.store.copying import add_entries
+from flashbulb.store.days import day_of
 from flashbulb.store.lookup import crops_of, no_such_scene, require
 from flashbulb.store.samples import SampleFiles
 from flashbulb.store.scenes import SceneReader
@@ -46,6 +47,7 @@ from flashbulb.times import CLOCKS_SET_FROM
 log = logging.getLogger(__name__)
 
 _OPEN_START, _OPEN_END = -1e10, 1e11  # POSIX seconds beyond which an end was left open
+_SLACK = 86400  # seconds by which a frame may differ from its scene
 _UNREACHED = (
     "backups, snapshots and exports of the store, and freed blocks that the disk has not reused",
     "what other programs keep outside the person's folder",
@@ -131,7 +133,7 @@ class Eraser:
                 follow = (_moved(entry, scene.id, new_id) for entry in told)
                 add_entries(store, to, name, filter(None, follow))
         with store.lock(person):
-            scrub(store, person, Traces(extent, [scene], self._scenes.all(person)))
+            scrub(store, person, Traces(extent, [scene], self._scenes.each(person)))
             for name in (DECISION_LOG, RECALL_LOG):
                 store.put_log(
                     person, name, [*filterfalse(extent.tells_of, store.log(person, name))]
@@ -202,13 +204,12 @@ class Eraser:
         store.remove_blob(person, plan)
 
     def _traces(self, person: str, extent: Extent) -> Traces:
-        scenes = self._scenes.all(person)
-        gone = [scene for scene in scenes if scene.id in extent.ids]
-        return Traces(extent, gone, [scene for scene in scenes if scene.id not in extent.ids])
+        rest = (scene for scene in self._scenes.each(person) if scene.id not in extent.ids)
+        return Traces(extent, self._scenes.some(person, extent.ids).values(), rest)
 
     def _bounded(self, person: str, extent: Extent) -> list[Span]:
         """What stays erased. A range with an open end reaches only as far as what it took."""
-        taken = [s.at.timestamp() for s in self._scenes.all(person) if s.id in extent.ids]
+        taken = [s.at.timestamp() for s in self._scenes.some(person, extent.ids).values()]
         spans, now = [], time.time()
         for start, end in extent.spans.all:
             start = min(taken, default=math.inf) if start < _OPEN_START else start
@@ -226,9 +227,10 @@ class Eraser:
         period: tuple[datetime, datetime] | None,
         turns: Collection[datetime],
     ) -> Extent:
-        store, scenes = self._store, {scene.id: scene for scene in self._scenes.all(person)}
-        aside = map(set_aside_id, store.blobs(person, ASIDE))
-        known = {*store.changes(person).written, *store.strays(person), *filter(None, aside)}
+        store, reader = self._store, self._scenes
+        listed = self._during(person, period) if period else self._listed(person, ids or ())
+        scenes, aside = reader.some(person, listed), map(set_aside_id, store.blobs(person, ASIDE))
+        known = {*listed, *store.strays(person), *filter(None, aside)}
         times = {
             name: [scenes[name].at, scenes[name].frame_at]
             if name in scenes
@@ -247,6 +249,20 @@ class Eraser:
         spans += [(at.timestamp(), at.timestamp()) for at in turns]
         return Extent(frozenset(ids), Spans(spans))
 
+    def _listed(self, person: str, ids: Collection[str]) -> set[str]:
+        days = (self._scenes.ids(person, day) for day in set(map(day_of, ids)))
+        return set(chain.from_iterable(days)).intersection(ids)
+
+    def _during(self, person: str, period: tuple[datetime, datetime]) -> set[str]:
+        """Those that may be of that time: by their own, their frame's, or a damaged one's id."""
+        start, end = period[0].timestamp() - _SLACK, period[1].timestamp() + _SLACK
+        return {
+            scene_id
+            for day, one in self._scenes.catalogue(person).items()
+            if one.overlaps(start, end) or one.scenes > sum(n for n, _ in one.dates.values())
+            for scene_id in self._scenes.ids(person, day)
+        }
+
     def _visits(self, person: str) -> list[Visit]:
         return visits_in(person, self._store.log(person, VISIT_LOG))
 
@@ -258,7 +274,8 @@ class Eraser:
             for n in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG)
         }
         counts[EXPRESSION_LOG] += sum(map(goes, self._samples.read(person)))
-        visits, talked = self._visits(person), any(n.startswith(f"{SOULS}/") for n in blobs)
+        visits = self._visits(person) if extent is None or extent.spans.ranges else []
+        talked = any(n.startswith(f"{SOULS}/") for n in blobs)
         if extent is not None:
             visits = [visit for visit in visits if outside([visit], extent.spans.ranges) != [visit]]
             talked = talked and scrub(store, person, self._traces(person, extent), dry_run=True)

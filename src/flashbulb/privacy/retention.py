@@ -151,17 +151,20 @@ class Retention:
         return None if days is None or now < CLOCKS_SET_FROM else now - timedelta(days=days)
 
     def _due(self, person: str, now: datetime) -> list[Dropped]:
-        scenes, pins = self._scenes.all(person), pinned(self._store, person)
+        oldest, quota = self._oldest_kept(now), self._limits.max_scenes
+        count = sum(day.scenes for day in self._scenes.catalogue(person).values())
+        until = None if quota is not None and count > quota else max(oldest or now, CLOCKS_SET_FROM)
+        scenes = self._scenes.between(person, None, until) if oldest or not until else []
+        pins = pinned(self._store, person)
         safe = pins | {scene.id for scene in scenes if scene.scene_type == "first_meeting"}
         due = {}
-        if oldest := self._oldest_kept(now):
+        if oldest:
             reason = f"older than {self._limits.max_age_days:g} days"
             noticed = self._noticed(person)
             mortal = (scene for scene in scenes if scene.id not in safe)
             old = (s for s in mortal if _is_old(_counted_from(s), noticed.get(s.id), oldest))
             due = {scene.id: Dropped(scene, reason) for scene in old}
         rest = [scene for scene in scenes if scene.id not in due]
-        quota = self._limits.max_scenes
         if quota is None or len(rest) <= quota:
             return list(due.values())
         vectors = [self._store.vector(person, s.id) if s.has_picture else None for s in rest]
@@ -194,7 +197,8 @@ class Retention:
     def _notice(self, person: str, now: datetime, oldest: datetime) -> bool:
         """Gives whether all else that is dated so, such as the logs, is old by now."""
         held, stamp = self._noticed(person), now.timestamp()
-        undated = [s.id for s in self._scenes.all(person) if s.at < CLOCKS_SET_FROM]
+        early = self._scenes.between(person, None, CLOCKS_SET_FROM)
+        undated = [s.id for s in early if s.at < CLOCKS_SET_FROM]
         logs = (self._store.log(person, name) for name in self._logs)
         if undated or any((time_of(e) or now) < CLOCKS_SET_FROM for log in logs for e in log):
             undated.append("")
@@ -208,7 +212,8 @@ class Retention:
         self, person: str, oldest: datetime, pins: set[str], undated_too: bool, gone: list[Scene]
     ) -> None:
         start = -EVER if undated_too else CLOCKS_SET_FROM.timestamp()
-        late = {s.id: s for s in self._scenes.all(person) if s.at < oldest <= _counted_from(s)}
+        dated_old = self._scenes.between(person, None, oldest)
+        late = {s.id: s for s in dated_old if s.at < oldest <= _counted_from(s)}
         # A stuck clock passes through the same hour at each boot, so what has expired prevails.
         expired = (s for s in gone if s.at < _counted_from(s) < oldest)
         spared = _around(late.values()).without(_around(expired))

@@ -12,7 +12,7 @@ from flashbulb.recall.brief_text import Entry, Section, background, written
 from flashbulb.recall.changes import Changes
 from flashbulb.recall.filters import Filters, telling_of
 from flashbulb.recall.hit import Hit
-from flashbulb.recall.index import THE_PERSON, Index
+from flashbulb.recall.index import GONE, THE_PERSON, Index
 from flashbulb.recall.matching import as_read
 from flashbulb.recall.passages import nearest_part
 from flashbulb.recall.periods import Period
@@ -47,6 +47,8 @@ def brief(
             opening = turn.opening() if question.greeting or not said else []
             # In the order of their claim on the budget.
             entries = [*sure[:_FEW], *turn.standing(), *opening, *entries, *turn.coming()]
+        entries = [entry for entry in entries if entry.scene.scene_type != GONE]
+        hits = tuple(hit for hit in hits if hit.scene.scene_type != GONE)
         draft = entries, household.name_of(person), now.astimezone(index.zone), tokens
         whole = written(*draft, unanswered=unanswered)
         return replace(whole, hits=hits, background=partial(background, *draft))
@@ -56,7 +58,9 @@ def plans(search: Search, person: str, now: datetime, household: Household) -> l
     with search.index(person) as index:
         turn = _Turn(search, index, household, "", understand("", now), now)
         entries = turn.coming(_AHEAD, _MOST_DIGESTED) if index.scenes else []
-    found = [Plan(e.scene, e.about.start, e.about.end) for e in entries if e.about]
+    found = [
+        Plan(e.scene, e.about.start, e.about.end) for e in entries if e.about and e.scene.utterance
+    ]
     return sorted(found, key=lambda plan: (plan.end, plan.start))
 
 
@@ -148,7 +152,7 @@ class _Turn:
 
     def _is_this_turn(self) -> Mask:
         recent = abs(self.index.facts["at"] - self.now.timestamp()) <= CONVERSATION_GAP
-        for row in np.flatnonzero(recent):
+        for row in np.flatnonzero(recent).tolist():
             recent[row] = self.index.scenes[row].utterance == self.said
         return np.asarray(recent)
 

@@ -83,7 +83,8 @@ class Changes:
         if unreadable or not index.said[row] or facts["speaker"][row] == THE_AGENT:
             return None
         gaps = facts["at"] - facts["at"][row]
-        gaps[gaps == 0] = (np.arange(len(gaps)) - row)[gaps == 0]
+        ties = np.flatnonzero(gaps == 0)
+        gaps[ties] = ties - row
         fits = (gaps > 0 if later else gaps < 0) & (facts["speaker"] == facts["speaker"][row])
         if self.query and row in self.query.shown:  # "It is ten" may be of another thing in view
             others = (index.trait("shows") > 0) & ~index.among([*self.query.shown])
@@ -138,9 +139,9 @@ class Changes:
     def _promise(self, text: str, vector: Vector) -> Vector:
         """How likely each row is to be on the same subject. NaN where it has no words."""
         index = self.index
-        both = vector + (self.query.sentence if self.query else vector)
-        shared = index.utterance_words.shares(set(stems(text)), len(index.scenes))
-        return index.cosines("utterances", both) + shared
+        asked = self.query.sentence if self.query else vector
+        shared = index.utterance_words.shares(set(stems(text)))
+        return index.cosines("utterances", vector, asked) + shared
 
     def _part(self, row: int, near: Vector | None) -> tuple[str, Vector]:
         vectors = self.index.passage_vectors(row, rereading.SENTENCE_SIZE)

@@ -16,7 +16,7 @@ _FOREIGN_FROM = 0.5  # the share of a question's words, where nothing else can b
 
 
 def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: float) -> Evidence:
-    facts, rows = index.facts, len(index.scenes)
+    facts, rows = index.facts, len(index)
     mask, timely = allowed(index, filters, query.question), _timely(index, query, now)
     pictures = np.full(rows, np.nan, np.float32)
     if query.picture is not None:
@@ -25,8 +25,8 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
     utterances = scales.sentence(index.cosines("utterances", query.sentence))
     for row, shown in query.shown.items():
         utterances[row] = max(utterances[row], scales.sentence(np.array(shown.cosine)))
-    caption_words = index.caption_words.shares(query.stems, rows)
-    shared = index.utterance_words.shares(query.stems, rows)
+    caption_words = index.caption_words.shares(query.stems)
+    shared = index.utterance_words.shares(query.stems)
     if query.foreign:
         captions[caption_words < _FOREIGN_FROM] = np.nan
         utterances[shared < _FOREIGN_FROM] = np.nan
@@ -58,16 +58,14 @@ def gather(index: Index, query: Query, filters: Filters, scales: Scales, now: fl
 
 def _around(index: Index, query: Query, cosines: Vector) -> dict[str, Vector]:
     """People name a subject once, and go on talking about it."""
-    sittings, rows = index.sittings, len(index.scenes)
+    sittings, rows = index.sittings, len(index)
     nearby = np.zeros(rows, np.float32)
-    for stem, rarity in index.utterance_words.rarities(query.stems, rows).items():
-        held = np.maximum(
-            index.utterance_words.holders(stem, rows), index.caption_words.holders(stem, rows)
-        )
+    for stem, rarity in index.utterance_words.rarities(query.stems).items():
+        held = np.maximum(index.utterance_words.holders(stem), index.caption_words.holders(stem))
         held[[row for row, shown in query.shown.items() if stem in stems(shown.name)]] = 1
         near = np.max([held, *(sittings.shifted(held, step) for step in (-2, -1, 1, 2))], axis=0)
         nearby += rarity * near
-    asked = index.question_words.shares(query.stems, rows)
+    asked = index.question_words.shares(query.stems)
     return {
         "nearby_words": nearby,
         "sitting_cosine": sittings.best(cosines) - cosines.max(),
@@ -79,12 +77,12 @@ def _around(index: Index, query: Query, cosines: Vector) -> dict[str, Vector]:
 def _name_is_unknown(index: Index, query: Query) -> Mask:
     """A question about an Oskar who was never spoken of is not about Marta."""
     known = (stem in index.utterance_words or stem in index.caption_words for stem in query.names)
-    return np.full(len(index.scenes), not all(known))
+    return np.full(len(index), not all(known))
 
 
 def _timely(index: Index, query: Query, now: float) -> Mask:
     """The scenes that are of the time which the question names."""
-    question, rows = query.question, len(index.scenes)
+    question, rows = query.question, len(index)
     if (period := question.period) is None:
         if not question.ahead:
             return np.ones(rows, np.bool_)
@@ -95,7 +93,7 @@ def _timely(index: Index, query: Query, now: float) -> Mask:
         timely |= telling_of(index, period)
     # "The postcard from April" may be of no time at all.
     if dating := set(stems(question.dated_topic)) - set(stems(question.topic)):
-        holders = [index.utterance_words.holders(stem, rows) > 0 for stem in dating]
+        holders = [index.utterance_words.holders(stem) > 0 for stem in dating]
         timely |= np.all(holders, axis=0)
     return timely
 

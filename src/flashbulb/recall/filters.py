@@ -8,7 +8,7 @@ import numpy as np
 
 from flashbulb.errors import InputError
 from flashbulb.pictures import ImageLike, is_picture, read_picture
-from flashbulb.recall.index import THE_AGENT, Index
+from flashbulb.recall.index import THE_AGENT, Index, code
 from flashbulb.recall.periods import Period
 from flashbulb.recall.question import FEELINGS, Question
 from flashbulb.recall.ranking import Mask
@@ -71,14 +71,14 @@ def check_bounds(limit: object, least: object) -> None:
 def allowed(index: Index, filters: Filters, question: Question) -> Mask:
     """The scenes that may answer, whatever time the question names."""
     facts = index.facts
-    mask = np.ones(len(facts), np.bool_)
+    mask = np.ones(len(index), np.bool_)
     mask[list(filters.leave_out)] = False
     if filters.period:
         mask &= during(index, filters.period)
     if filters.emotion:
         mask &= felt(index, filters.emotion)
     if filters.scene_type:
-        mask &= facts["kind"] == filters.scene_type
+        mask &= facts["kind"] == code(filters.scene_type)
     if question.teller:
         mask &= (facts["speaker"] == THE_AGENT) == (question.teller == "agent")
     if not question.of_asking:  # a question tells nothing, and would match the next like it
@@ -87,7 +87,7 @@ def allowed(index: Index, filters: Filters, question: Question) -> Mask:
 
 
 def felt(index: Index, feeling: str) -> Mask:
-    return np.isin(index.facts["feeling"], list(FEELINGS.get(feeling, {feeling})))
+    return np.isin(index.facts["feeling"], [*map(code, FEELINGS.get(feeling, {feeling}))])
 
 
 def during(index: Index, period: Period) -> Mask:
@@ -103,4 +103,4 @@ def telling_of(index: Index, period: Period, *, planned: bool = False) -> Mask:
     fits &= told["end"] - told["start"] <= _VAGUEST * max(end - start, _DAY)
     if planned:
         fits &= told["end"] > index.facts["at"][told["row"]]
-    return np.bincount(told["row"][fits], minlength=len(index.scenes)) > 0
+    return np.bincount(told["row"][fits], minlength=len(index)) > 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from flashbulb.recall.index import Index
+from flashbulb.recall.index import GONE, Index
 from flashbulb.records import CONVERSATION_GAP, Box, Recollection
 from flashbulb.times import seconds_between
 
@@ -27,6 +27,7 @@ class Hit:
             if other.utterance and abs(seconds_between(other.at, scene.at)) <= CONVERSATION_GAP
         )
         newer = None if self.outdated_by is None else index.scenes[self.outdated_by]
+        newer = None if newer and newer.scene_type == GONE else newer
         place = index.place_of(scene.source) if scene.has_picture else None
         box = None if newer and self.by_words else self.box  # a box that is outdated has moved
         return Recollection(

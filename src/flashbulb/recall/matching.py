@@ -11,7 +11,7 @@ from flashbulb.recall import ranking, rereading, sightings, spotting, subjects
 from flashbulb.recall.evidence import gather
 from flashbulb.recall.filters import Filters, allowed, felt
 from flashbulb.recall.hit import Hit
-from flashbulb.recall.index import THE_AGENT, Index
+from flashbulb.recall.index import THE_AGENT, Index, code
 from flashbulb.recall.passages import nearest_part
 from flashbulb.recall.query import Query
 from flashbulb.recall.question import Question
@@ -53,7 +53,7 @@ class Matcher:
         spots = spotting.best_of_each_row(things)
         odds = np.sum(list(channels.values()), axis=0) * prior
         if numbers := set(filter(str.isdigit, query.names)):  # room 21 is not room 12
-            for row in np.flatnonzero(odds > _UNLIKELY):
+            for row in np.flatnonzero(odds > _UNLIKELY).tolist():
                 own = set(filter(str.isdigit, stems(index.said[row])))
                 odds[row] = _UNLIKELY if own and not own & numbers else odds[row]
         meetings = index.facts["meeting"]
@@ -138,7 +138,7 @@ class Matcher:
         """With the reranker's score for those rows; or the same, where there is none to ask."""
         if query.foreign or not len(rows):
             return evidence
-        relevance = np.full((len(index.scenes), 2), np.nan, np.float32)
+        relevance = np.full((len(index), 2), np.nan, np.float32)
         for row in rows.tolist():
             # "This was a present" is about what the picture shows. Most captions tell of the room.
             captioned = evidence.caption[row] >= _APT_CAPTION or evidence.caption_words[row] > 0
@@ -152,7 +152,7 @@ class Matcher:
 
     def read(self, index: Index, query: Query, rows: NDArray[np.intp]) -> Vector:
         """The reader's log odds for those rows, where it can be asked. Else NaN."""
-        answers = np.full(len(index.scenes), np.nan, np.float32)
+        answers = np.full(len(index), np.nan, np.float32)
         for row in rows.tolist() if query.question.asks_openly else ():
             asked, turn = _asked(index, query, row), as_read(index, query, row)
             answers[row] = rereading.answers(self.models, asked, query.text, turn)
@@ -183,9 +183,9 @@ def in_time(index: Index, rows: NDArray[np.intp], *, newest_first: bool) -> NDAr
 
 def _prior(index: Index, query: Query, filters: Filters) -> Vector:
     facts, question = index.facts, query.question
-    prior = np.ones(len(facts), np.float32)
+    prior = np.ones(len(index), np.float32)
     if question.feeling:
-        prior[~felt(index, question.feeling) & (facts["feeling"] != "")] *= _UNLIKELY
+        prior[~felt(index, question.feeling) & (facts["feeling"] != 0)] *= _UNLIKELY
     if question.teller is None:  # the agent mostly echoes them, and may be wrong
         prior[facts["speaker"] == THE_AGENT] *= _UNLIKELY
     if query.speaker is None and {"i", "my"} & set(words(question.asked)):
@@ -194,7 +194,7 @@ def _prior(index: Index, query: Query, filters: Filters) -> Vector:
     prior[subjects.of_another(index, query)] *= _UNLIKELY
     if question.shown and question.thing:  # and not merely in view
         prior *= np.exp(0.5 * index.trait("shows").clip(-1, 1))
-        prior[facts["kind"] == CHANGE] *= _UNLIKELY
+        prior[facts["kind"] == code(CHANGE)] *= _UNLIKELY
     if not filters.scene_type:
         prior[facts["meeting"]] *= _UNLIKELY
     return prior

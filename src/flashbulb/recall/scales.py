@@ -41,10 +41,9 @@ class Scales:
     def picture(self, cosines: Vector, index: Index) -> Vector:
         if self._models.embedder.name == SiglipEmbedder.name:
             return cosines
-        pictures = index.vectors("pictures", self._picture_probes.shape[1])[0][:256]
-        if not len(pictures):
+        if not (days := index.picture_vectors(self._picture_probes.shape[1])):
             return cosines
-        unrelated = pictures @ self._picture_probes.T
+        unrelated = np.concatenate([day[:256] for day in days[:256]])[:256] @ self._picture_probes.T
         middle = np.median(unrelated)
         spread = max(1.48 * float(np.median(np.abs(unrelated - middle))), _LEAST_SPREAD)
         scaled = PICTURES.mean + (cosines - middle) * (PICTURES.spread / spread)

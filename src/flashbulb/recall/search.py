@@ -6,31 +6,32 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
 from flashbulb.config import Config
 from flashbulb.models.choice import Models
 from flashbulb.recall import agenda, ranking, sightings, visits
 from flashbulb.recall.changes import LATEST, WORTH_CHECKING, Changes
-from flashbulb.recall.column import keep_only
 from flashbulb.recall.filters import Filters, allowed, during
 from flashbulb.recall.hit import Hit, each_once
-from flashbulb.recall.index import Index, keys_of
-from flashbulb.recall.matching import Matcher
-from flashbulb.recall.passages import words_of
+from flashbulb.recall.index import GONE, Index
+from flashbulb.recall.index.region_maker import RegionMaker
+from flashbulb.recall.index.saved import Saved
+from flashbulb.recall.matching import Matcher, in_time
 from flashbulb.recall.query import Query
 from flashbulb.recall.question import Question, understand
-from flashbulb.recall.region_maker import RegionMaker
 from flashbulb.recall.scales import Scales
 from flashbulb.recall.visits import Household
 from flashbulb.records import Pixels, Recollection, Scene, Vector
 from flashbulb.stems import stems
 from flashbulb.store.base import Store
-from flashbulb.store.scenes import SceneReader
+from flashbulb.store.scenes import SceneReader, order
 
 BAR, _PHOTO_BAR = 0.3, 0.5
 """The least confidence of a hit, by default. From about there, it is likelier than no answer."""
 
 _MOST_ABOUT = 50
-_PEOPLE_HELD, _SCENES_HELD = 32, 150_000
+_PEOPLE_HELD, _SCENES_HELD = 32, 300_000
 
 
 class Search:
@@ -63,7 +64,7 @@ class Search:
                     return []
                 bar = _PHOTO_BAR if least is None else least
                 hits = self.matcher.by_photo(index, asked, filters, limit, bar)
-                return [hit.recollection(index) for hit in hits]
+                return _recollections(index, hits)
         question = understand(asked, now.astimezone(self._zone))
         if question.is_empty:
             return []
@@ -72,7 +73,7 @@ class Search:
             seen = [one for one in seen if filters.pass_a_visit(one.scene)]
             bar = BAR if least is None else least
             hits = self.hits(index, asked, question, now, filters, limit, bar)
-            return [*seen, *(hit.recollection(index) for hit in hits)][:limit]
+            return [*seen, *_recollections(index, hits)][:limit]
 
     def visits(
         self, index: Index, question: Question, now: datetime, household: Household
@@ -140,17 +141,25 @@ class Search:
     def about(self, person: str, topic: str, now: datetime) -> list[Scene]:
         """Every scene that fits a topic or names it, whoever spoke, oldest first."""
         hits = self.ask(person, topic, now, Filters(), _MOST_ABOUT, None)
-        wanted, scenes = set(stems(topic)), self._scenes.all(person)
-        held = [(s, wanted.intersection(stems(f"{s.utterance} {s.description}"))) for s in scenes]
-        naming = [s for s, shared in held if shared and len(shared) > len(wanted) / 2]
-        found = {*(hit.scene for hit in hits), *naming[-_MOST_ABOUT:]}
-        return [scene for scene in scenes if scene in found]
+        wanted, naming = set(stems(topic)), []
+        with self.index(person) as index:
+            words = index.utterance_words, index.caption_words
+            held = sum(np.max([own.holders(stem) for own in words], axis=0) > 0 for stem in wanted)
+            rows = np.flatnonzero(held > len(wanted) / 2) if wanted else np.zeros(0, np.intp)
+            for row in in_time(index, rows, newest_first=True).tolist():
+                # A reply is found with its question, which is not its own.
+                scene = index.scenes[row]
+                own = wanted.intersection(stems(f"{scene.utterance} {scene.description}"))
+                naming += [scene] * (len(own) > len(wanted) / 2)
+                if len(naming) == _MOST_ABOUT:
+                    break
+        return sorted({*(hit.scene for hit in hits), *naming}, key=order)
 
     def novelty(self, person: str, vector: Vector) -> float:
         """The least 1 - cosine to that person's pictures, and 1 if there are none."""
         with self.index(person) as index:
-            stored = index.vectors("pictures", vector.size)[0]
-            return max(0.0, 1 - float((stored @ vector).max())) if len(stored) else 1.0
+            nearest = [float((day @ vector).max()) for day in index.picture_vectors(vector.size)]
+            return max(0.0, 1 - max(nearest)) if nearest else 1.0
 
     def prune(self, person: str) -> None:
         """Take what removed scenes showed and said out of the index. It loads no model."""
@@ -158,23 +167,24 @@ class Search:
             self._indexes.pop(person, None)
         self.region_maker.forget()
         with self._store.lock(person, even_if_erased=True):
-            scenes = self._scenes.all(person)
-            kinds = (keys_of(scene, words_of(scene, scenes)).values() for scene in scenes)
-            keep_only(self._store, person, {key for own in kinds for keys in own for key in keys})
+            Saved(self._store, self._scenes, person).prune()
+            self._scenes.replace_catalogue(person)
 
     @contextmanager
     def index(self, person: str) -> Iterator[Index]:
         with self._lock:
             held = self._indexes
-            index = held.pop(person, None) or Index(
-                self._store, self._scenes, self.models, self.region_maker, person, self._config
-            )
-            while (
-                len(held) >= _PEOPLE_HELD
-                or sum(len(i.scenes) for i in held.values()) > _SCENES_HELD
-            ):
+            if (index := held.pop(person, None)) is None:
+                index = Index(
+                    self._store, self._scenes, self.models, self.region_maker, person, self._config
+                )
+            while len(held) >= _PEOPLE_HELD or sum(map(len, held.values())) > _SCENES_HELD:
                 del held[next(iter(held))]
             held[person] = index
         with index.lock:
-            index.follow(self._scenes.all(person))
+            index.follow()
             yield index
+
+
+def _recollections(index: Index, hits: list[Hit]) -> list[Recollection]:
+    return [hit.recollection(index) for hit in hits if index.scenes[hit.row].scene_type != GONE]

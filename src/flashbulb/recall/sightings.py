@@ -7,10 +7,10 @@ import numpy as np
 
 from flashbulb.recall import regions
 from flashbulb.recall.hit import Hit, each_once
-from flashbulb.recall.index import Index
+from flashbulb.recall.index import Index, code
+from flashbulb.recall.index.region_maker import changes_in
 from flashbulb.recall.question import Question
 from flashbulb.recall.ranking import Mask
-from flashbulb.recall.region_maker import changes_in
 from flashbulb.recall.spotting import Odds, Spot, Spotter, best_of_each_row
 from flashbulb.records import CHANGE, Box
 
@@ -78,7 +78,7 @@ def _gone(index: Index, last: Hit, allowed: Mask) -> int | None:
     """The first later picture of that camera in which that very spot had changed."""
     seen, facts = index.scenes[last.row], index.facts
     later = np.flatnonzero(
-        allowed & (facts["kind"] == CHANGE) & (facts["at"] > seen.at.timestamp())
+        allowed & (facts["kind"] == code(CHANGE)) & (facts["at"] > seen.at.timestamp())
     )
     for row in later[np.argsort(facts["at"][later])].tolist():
         scene = index.scenes[row]

@@ -14,9 +14,9 @@ from flashbulb.models.base import unit
 from flashbulb.models.choice import Models
 from flashbulb.pictures import read_picture
 from flashbulb.recall import ranking, regions
-from flashbulb.recall.index import Index
+from flashbulb.recall.index import Index, code
+from flashbulb.recall.index.region_maker import changes_in
 from flashbulb.recall.ranking import Mask, Weights
-from flashbulb.recall.region_maker import changes_in
 from flashbulb.records import CHANGE, Box, Pixels, Vector
 from flashbulb.stems import word_set
 
@@ -96,7 +96,7 @@ class Spotter:
         plainness = self._by_row(self.index.regions()["plainness"].astype(np.float32))
         claims = np.where(allowed[:, None], fits + _lead(fits, plainness), _UNFIT) - _HOPELESS
         newest = np.argsort(self.index.facts["at"])[::-1]
-        changes = newest[(allowed & (self.index.facts["kind"] == CHANGE))[newest]].tolist()
+        changes = newest[(allowed & (self.index.facts["kind"] == code(CHANGE)))[newest]].tolist()
         changed = [Spot(row, slot) for row in changes for slot in self._changed(row)]
         for spot in changed:
             claims[spot] += _PUT_DOWN

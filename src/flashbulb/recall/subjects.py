@@ -38,7 +38,7 @@ def of_another(index: Index, query: Query) -> Mask:
     """The rows that tell of another relative, and do not follow talk of the one who is meant."""
     wanted = [names for names in _RELATIVES if (names - _VAGUE) & query.stems]
     if not wanted:
-        return np.zeros(len(index.scenes), np.bool_)
+        return np.zeros(len(index), np.bool_)
     others = frozenset[str]().union(*_RELATIVES).difference(_VAGUE, *wanted)
     meant = _holding(index, frozenset[str]().union(*wanted)).astype(np.float32)
     near = meant + index.sittings.shifted(meant, -1) + index.sittings.shifted(meant, -2)
@@ -46,7 +46,7 @@ def of_another(index: Index, query: Query) -> Mask:
 
 
 def _holding(index: Index, names: frozenset[str]) -> Mask:
-    held = np.zeros(len(index.scenes), np.bool_)
+    held = np.zeros(len(index), np.bool_)
     for stem in filter(index.has_heard, names):
-        held |= index.utterance_words.holders(stem, len(held)) > 0
+        held |= index.utterance_words.holders(stem) > 0
     return held

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from flashbulb.recall.column import fingerprint
 from flashbulb.recall.filters import during, telling_of
 from flashbulb.recall.hit import Hit
 from flashbulb.recall.index import THE_AGENT, Index
+from flashbulb.recall.index.keys import key_of
 from flashbulb.recall.periods import Period
 from flashbulb.recall.question import Question
 from flashbulb.recall.ranking import Mask
@@ -64,9 +64,8 @@ def meetings(
     index: Index, household: Household, period: Period | None, now: datetime
 ) -> list[Recollection]:
     """The times that they were seen or spoke, the latest first, leaving out the present one."""
-    spoken = [Visit(index.person, "", scene.at, scene.at) for scene in index.scenes]
     joined: list[Visit] = []
-    for visit in sorted([*household.own(), *spoken], key=lambda one: one.start):
+    for visit in sorted([*household.own(), *_talks(index, now)], key=lambda one: one.start):
         if visit.start > now:
             break
         if joined and visit.start - joined[-1].end <= _GAP:
@@ -83,6 +82,14 @@ def meetings(
     return [_told(index, visit, name) for visit in _within(past, period or Period())[:-51:-1]]
 
 
+def _talks(index: Index, now: datetime) -> list[Visit]:
+    at = np.sort(index.facts["at"][index.facts["at"] <= now.timestamp()])
+    starts = at[np.diff(at, prepend=-np.inf) > CONVERSATION_GAP].tolist()
+    ends = at[np.diff(at, append=np.inf) > CONVERSATION_GAP].tolist()
+    times = ([datetime.fromtimestamp(one, UTC) for one in own] for own in (starts, ends))
+    return [Visit(index.person, "", start, end) for start, end in zip(*times, strict=True)]
+
+
 def _asked_of(question: Question, now: datetime) -> Period:
     return question.period or (Period(end=now) if question.order else Period(now - _LATELY, now))
 
@@ -96,7 +103,7 @@ def _told(index: Index, visit: Visit, name: str) -> Recollection:
     when = f"at {start}" if start == end else f"from {start} to {end}"
     where = "" if visit.place in ("", "default") else f" ({visit.place})"
     scene = Scene(
-        f"visit_{visit.start:%Y%m%d_%H%M%S}_{fingerprint(visit.person)[:6]}",
+        f"visit_{visit.start:%Y%m%d_%H%M%S}_{key_of(visit.person) % 16**6:06x}",
         index.person,
         visit.start,
         None,

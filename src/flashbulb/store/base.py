@@ -201,7 +201,7 @@ def needs_format_2(record: Mapping[str, Any]) -> bool:
     return is_words_alone(record) or bool(record.get("speaker"))
 
 
-def is_unfinished(record: Record) -> bool:
+def is_unfinished(record: Mapping[str, Any]) -> bool:
     """Whether it is a scene of ours that lacks its caption or its vector."""
     whole = record.get("description") and record.get("embedding_model")
     shows = record.get("flaw") != "dark" and not is_words_alone(record)

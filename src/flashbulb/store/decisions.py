@@ -55,9 +55,10 @@ class DecisionLog:
 
     def read(self, person: str) -> list[Decision]:
         """In the order in which they were made."""
-        scenes = {scene.id: scene for scene in self._scenes.all(person)}
-        decisions = []
-        for record in self._store.log(person, DECISION_LOG):
+        records, decisions = self._store.log(person, DECISION_LOG), []
+        ids = {one for record in records if isinstance(one := record.get("scene_id"), str)}
+        scenes = self._scenes.many(person, ids)
+        for record in records:
             with suppress(KeyError, TypeError, ValueError):
                 decisions.append(
                     Decision(

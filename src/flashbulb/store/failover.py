@@ -1,15 +1,16 @@
 """The store as capture uses it: while a database is away, the spool stands in for it."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from flashbulb.errors import ConsentError, ErasedError, StoreAwayError, StoreError
 from flashbulb.records import Scene
 from flashbulb.store.base import Record, Store
+from flashbulb.store.catalogue import Catalogue
 from flashbulb.store.lookup import anyone_enrolled, has_pictures
 from flashbulb.store.scenes import SceneReader
 from flashbulb.store.spool import SPOOLED_AT, Spool
@@ -74,22 +75,39 @@ class Failover:
 
     def met_at(self, person: str, at: datetime) -> bool:
         """Whether their first scene is a first meeting with the frame of that time."""
-        first = next(iter(self.scenes(person)), None)
+        first = self._read(lambda reader: reader.first(person), None)
         return bool(first and first.scene_type == "first_meeting" and first.frame_at == at)
 
     def has_pictures(self, person: str) -> bool:
         """In an outage, whoever had any scene counts as seen before."""
-        seen = self.any(lambda store: has_pictures(store, person))
+        days: Catalogue = self._read(lambda reader: reader.catalogue(person), {})
+        seen = any(day.pictures for day in days.values())
+        seen = seen or (self._spool is not None and has_pictures(self._spool.store, person))
         return seen or (self._store.trouble is not None and self._store.has_scenes(person))
 
     def anyone_enrolled(self) -> bool:
         return anyone_enrolled(self._store)
 
-    def scenes(self, person: str) -> Sequence[Scene]:
+    def scenes(
+        self, person: str, since: datetime | None = None, until: datetime | None = None
+    ) -> Sequence[Scene]:
+        return self._read(lambda reader: reader.between(person, since, until), [])
+
+    def around(self, person: str, at: datetime, before: float, after: float = 0) -> Sequence[Scene]:
+        """Within so many seconds of that time."""
+        return self.scenes(person, at - timedelta(seconds=before), at + timedelta(seconds=after))
+
+    def last(self, person: str, count: int, before: datetime | None = None) -> Sequence[Scene]:
+        return self._read(lambda reader: reader.last(person, count, before), [])
+
+    def some(self, person: str, ids: Collection[str]) -> Mapping[str, Scene]:
+        return self._read(lambda reader: reader.some(person, ids), {})
+
+    def _read(self, read: Callable[[SceneReader], _Result], nothing: _Result) -> _Result:
         try:
-            return self._scenes.all(person)
+            return read(self._scenes)
         except StoreAwayError:
-            return () if self._spool is None else self._spool.scenes.all(person)
+            return nothing if self._spool is None else read(self._spool.scenes)
 
     def admit(self, person: str) -> None:
         """Enter a person if they are new, or refuse their id. A delivery does so too."""

@@ -1,9 +1,7 @@
 """Routes for a person's life by the calendar: their days, and what is coming up."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from datetime import date, datetime, time, tzinfo
+from datetime import date, datetime
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -48,7 +46,7 @@ def days(
     )
     if memory.terms(person).withdrawn:
         return [*page([])]
-    scenes, visits = _by_day(memory.scenes(person), zone), defaultdict(list)
+    scenes, visits = Counter({d.date: d.scenes for d in memory.days(person)}), defaultdict(list)
     logged = filter(None, map(time_of, memory.store.log(person, DECISION_LOG)))
     decisions = Counter(at.astimezone(zone).date() for at in logged)
     for visit in memory.visits(person):
@@ -66,14 +64,3 @@ def plans(site: Here, person: AnyPerson, now: Time | None = None) -> list[Plan]:
     with site.heavy:
         found = site.memory.plans(person, now=moment(site, now, "now"))
     return [Plan(scene=Scene.linked(plan.scene), start=plan.start, end=plan.end) for plan in found]
-
-
-def _by_day(scenes: Sequence[records.Scene], zone: tzinfo) -> Counter[date]:
-    """From midnight to midnight, since a year of talk is too many to look at one by one."""
-    counts, end = Counter[date](), len(scenes)
-    while end:
-        day = scenes[end - 1].at.astimezone(zone).date()
-        midnight = datetime.combine(day, time.min, zone)
-        start = min(end - 1, bisect_left(scenes, midnight, key=lambda scene: scene.at))
-        counts[day], end = counts[day] + end - start, start
-    return counts

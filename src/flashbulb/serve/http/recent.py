@@ -4,7 +4,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 
 from flashbulb.errors import StoreError
 from flashbulb.memory import SelectiveMemory
@@ -50,6 +50,10 @@ class Recent:
 
     def last_scene(self) -> datetime | None:
         if not (known := self._last_scene) or time.monotonic() - known[0] > _ASKED_EVERY:
-            newest = (s.at for one in self._memory.people() for s in self._memory.scenes(one)[-1:])
+            memory, zone = self._memory, self._memory.config.zone
+            last = {one: day.date for one in memory.people() for day in memory.days(one)[-1:]}
+            day = max(last.values(), default=date.min)
+            since = datetime(day.year, day.month, day.day, tzinfo=zone)
+            newest = (s.at for p in last if last[p] == day for s in memory.scenes(p, since=since))
             known = self._last_scene = time.monotonic(), max(newest, default=None)
         return known[1]

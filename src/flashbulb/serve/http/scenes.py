@@ -1,6 +1,6 @@
 """Routes for one person's scenes and questions."""
 
-from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
@@ -26,6 +26,7 @@ from flashbulb.serve.http.bodies import (
 from flashbulb.serve.http.parameters import AnyPerson, KnownPerson, Order, Paging, moment, pixels
 from flashbulb.serve.http.problems import Refusal, blaming
 from flashbulb.serve.http.site import Here, Site
+from flashbulb.serve.listing import Listing
 from flashbulb.store.base import is_words_alone
 from flashbulb.times import parse_end
 
@@ -46,16 +47,16 @@ def scenes(
     since: Time | None = None,
     until: Time | None = None,
 ) -> list[Scene]:
-    found = [] if site.memory.terms(person).withdrawn else site.memory.scenes(person)
-    if start := moment(site, since, "since"):
-        found = found[bisect_left(found, start, key=lambda scene: scene.at) :]
-    if end := moment(site, until, "until", parse_end):
-        found = found[: bisect_right(found, end, key=lambda scene: scene.at)]
-    if has_picture is not None:
-        found = [scene for scene in found if scene.has_picture == has_picture]
+    start, end = moment(site, since, "since"), moment(site, until, "until", parse_end)
+    found: Sequence[records.Scene] = []
+    if not site.memory.terms(person).withdrawn:
+        found = Listing(site.memory, person, has_picture, newest_first=order == "newest")
+        if start or end:
+            held = site.memory.scenes(person, since=start, until=end)
+            held = [scene for scene in held if has_picture in (None, scene.has_picture)]
+            found = held[::-1] if order == "newest" else held
     pins = site.memory.pinned(person)
-    shown = page(found if order == "oldest" else found[::-1])
-    return [Scene.linked(scene, pinned=scene.id in pins) for scene in shown]
+    return [Scene.linked(scene, pinned=scene.id in pins) for scene in page(found)]
 
 
 @router.post("/scenes", status_code=201)

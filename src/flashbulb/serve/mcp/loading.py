@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from flashbulb.errors import FlashbulbError, ModelUnavailableError, StoreError
 from flashbulb.memory import SelectiveMemory
-from flashbulb.store.lookup import has_pictures
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +64,7 @@ class Loading:
         def look_for_pictures() -> None:
             with suppress(StoreError):
                 people = [person] if person else store.people()
-                if camera or any(has_pictures(store, one) for one in people):
+                if camera or any(map(self._has_pictures, people)):
                     self._pictures.start()
 
         threading.Thread(target=look_for_pictures, daemon=True).start()
@@ -84,6 +83,7 @@ class Loading:
         return True
 
     def before_recall(self, person: str) -> None:
-        self.before_storing(
-            picture=self._pictures.under_way and has_pictures(self._memory.store, person)
-        )
+        self.before_storing(picture=self._pictures.under_way and self._has_pictures(person))
+
+    def _has_pictures(self, person: str) -> bool:
+        return any(day.pictures for day in self._memory.days(person))

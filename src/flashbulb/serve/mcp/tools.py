@@ -15,6 +15,7 @@ from flashbulb.limits import HTTP_UPLOAD_BYTES, check_bytes
 from flashbulb.memory import SelectiveMemory
 from flashbulb.recall.messages import as_messages
 from flashbulb.records import Pixels
+from flashbulb.serve.listing import Listing
 from flashbulb.serve.mcp.loading import Loading
 from flashbulb.serve.mcp.results import Content, as_text, with_pictures
 from flashbulb.serve.shapes import Scene, recollection
@@ -92,7 +93,11 @@ class Tools:
     def list_scenes(self, person: Person, limit: Limit = 20, offset: Offset = 0) -> str:
         """The moments that are kept, newest first, without their pictures."""
         # An agent must not get by listing what consent or a study keeps it from recalling.
-        scenes = [] if self._memory.why_not_recalled(person) else self._memory.scenes(person)[::-1]
+        scenes = (
+            []
+            if self._memory.why_not_recalled(person)
+            else Listing(self._memory, person, newest_first=True)
+        )
         shown = [Scene.of(s) for s in scenes[offset : offset + limit]]
         return as_text({"total": len(scenes), "scenes": shown})
 

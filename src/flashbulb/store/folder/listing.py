@@ -1,17 +1,23 @@
 """Noticing which files of a folder have changed."""
 
+import hashlib
 import os
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from flashbulb.store.base import Changes
+from flashbulb.store.days import day_of
 from flashbulb.store.files import store_errors
 
 _LARGE = 500  # files; a folder with fewer is simply read every time
 _SETTLED = 2.0  # seconds, the coarsest clock of any file system
+_FINE = 0.05  # seconds, more than a tick of a clock that counts fractions
+_MANY = 8  # folders
 _TRUSTED = 30.0  # seconds; a file that is edited in place leaves its folder's time as it was
 
 
@@ -65,3 +71,54 @@ def scan(folder: Path | None, suffix: str, since: object) -> Changes:
             written.append(name)
     removed = [name for name in before.stamps if name not in stamps]
     return Changes(written, removed, _Cursor(stamps, modified, now))
+
+
+class FilesByDay:
+    """The stamps of one folder's files, by the day in their names."""
+
+    def __init__(self) -> None:
+        self._cursor = _Cursor()
+        self._lock = threading.Lock()
+        self._files: dict[str, dict[str, _Stamp | None]] = {}
+        self._stamps: dict[str, str] = {}
+
+    def days(self, folder: Path, suffix: str) -> Mapping[str, str]:
+        with self._lock:
+            changes = scan(folder, suffix, self._cursor)
+            self._cursor = cursor = cast(_Cursor, changes.cursor)
+            touched = set(map(day_of, (*changes.written, *changes.removed)))
+            own = {day: dict(self._files.get(day, {})) for day in touched}
+            for name in changes.removed:
+                del own[day_of(name)][name]
+            for name in changes.written:
+                own[day_of(name)][name] = cursor.stamps[name]
+            self._files |= own
+            self._stamps = self._stamps | {
+                day: hashlib.sha256(ascii(sorted(files.items())).encode()).hexdigest()[:16]
+                for day, files in own.items()
+            }
+            return {day: stamp for day, stamp in self._stamps.items() if self._files[day]}
+
+    def day(self, day: str) -> Mapping[str, _Stamp | None]:
+        """As of the last call of `days`."""
+        return self._files.get(day, {})
+
+
+class Subfolders:
+    """A folder's folders. Many are listed again only when it has changed."""
+
+    def __init__(self, folder: Path, key: Callable[[str], str]) -> None:
+        self._folder, self._key = folder, key
+        self._held: tuple[int, float, Mapping[str, Path]] | None = None
+
+    def __call__(self) -> Mapping[str, Path]:
+        now, modified = time.time(), 0
+        with suppress(OSError):
+            modified = self._folder.stat().st_mtime_ns
+        if (held := self._held) and held[0] == modified and 0 <= now - held[1] < _TRUSTED:
+            return held[2]
+        found = {self._key(e.name): Path(e) for e in entries(self._folder) if e.is_dir()}
+        # A clock that counts whole seconds may not show the next change.
+        settled = now - modified / 1e9 > (_SETTLED if modified % 10**9 == 0 else _FINE)
+        self._held = (modified, now, found) if settled and len(found) >= _MANY else None
+        return found

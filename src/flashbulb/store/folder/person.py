@@ -62,15 +62,16 @@ class PersonFolder:
         return {name.removesuffix(PARTS[kind]) for name in names if name.endswith(PARTS[kind])}
 
     def all_blobs(self) -> list[str]:
-        others = {self.part(kind, scene) for scene in self.ids("metadata") for kind in PARTS}
-        others |= {path for name in LOGS for path in vars(self.log(name)).values()}
-        others |= {self.path / PROFILE, *self.words.files(), *self._drafts().values()}
+        ids = self.ids("metadata")
+        others = {f"{SCENES}/{kind}/{one}{end}" for one in ids for kind, end in PARTS.items()}
+        others |= {f"{OURS}/{p.name}" for name in LOGS for p in vars(self.log(name)).values()}
         names = []
-        for path in self._walk():
-            if path not in others and path.is_file() and not path.is_symlink():
-                top, *rest = parts = path.relative_to(self.path).parts
-                name = "/".join(rest if top == OURS else parts)
-                names.append(name if top in (OURS, FACES) and rest else FOREIGN + name)
+        for name, entry in _files(self.path, ""):
+            top, _, rest = name.partition("/")
+            words = name == f"{WORDS}/{entry.name}" and name.endswith(".jsonl")
+            if not (words or name == PROFILE or name in others or _DRAFT.fullmatch(entry.name)):
+                own = rest if top == OURS else name
+                names.append(own if top in (OURS, FACES) and rest else FOREIGN + name)
         return sorted(names)
 
     def face_files(self) -> list[str]:
@@ -125,16 +126,25 @@ class PersonFolder:
         return next(place for place in places if not os.path.lexists(place))
 
     def _drafts(self) -> dict[str, Path]:
-        paths = (
-            path
-            for top in ("", *(f"{SCENES}/{kind}" for kind in PARTS))
-            for path in self._walk(top)
-        )
-        return {DRAFT + path.name[1:]: path for path in paths if _DRAFT.fullmatch(path.name)}
+        # A walk does not follow links, so these are looked into by themselves if they are such.
+        parts = (self.path / SCENES / kind for kind in PARTS)
+        tops = [self.path, *(part for part in parts if _is_link(part) or _is_link(part.parent))]
+        found = (entry for top in tops for _, entry in _files(top, "") if entry.name[0] == ".")
+        return {DRAFT + e.name[1:]: Path(e) for e in found if _DRAFT.fullmatch(e.name)}
 
     def _walk(self, top: str = "") -> Iterator[Path]:
         for parent, folders, files in os.walk(self.path / top):
             yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def _files(folder: Path | str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each with its name below the folder. A year has thousands, so it makes no `Path` of them."""
+    with suppress(OSError), os.scandir(folder) as found:
+        for entry in found:
+            if entry.is_file(follow_symlinks=False):
+                yield prefix + entry.name, entry
+            elif entry.is_dir(follow_symlinks=False):
+                yield from _files(entry.path, f"{prefix}{entry.name}/")
 
 
 def _is_link(path: Path) -> bool:

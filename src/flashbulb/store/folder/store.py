@@ -3,10 +3,13 @@
 import logging
 import os
 import shutil
+import threading
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from flashbulb.errors import FlashbulbError, InputError, StoreError
 from flashbulb.ids import case_blind, case_clash, folder_name, person_id, person_of
@@ -39,7 +42,7 @@ from flashbulb.store.files import (
     write_json,
 )
 from flashbulb.store.folder.leases import Leases
-from flashbulb.store.folder.listing import entries, scan
+from flashbulb.store.folder.listing import FilesByDay, Subfolders, entries, scan
 from flashbulb.store.folder.locks import lock_name, locked
 from flashbulb.store.folder.person import OURS, PARTS, PROFILE, SCENES, WORDS, PersonFolder
 from flashbulb.store.folder.spares import Spares, overwrite
@@ -58,6 +61,11 @@ class FolderStore:
         self.root = root.expanduser().resolve()
         self._ours = self.root / OURS
         self._format = self._ours / "format.json"
+        self._folders = Subfolders(
+            self.root, lambda name: person_of(unicodedata.normalize("NFC", name))
+        )
+        self._pictures: LRUCache[str, FilesByDay] = LRUCache(64)
+        self._pictures_lock = threading.Lock()
         self._leases = Leases()
         self._spares = Spares(self._ours / "spare")
         self._tombstones = Tombstones(self._ours / "tombstones", self._spares)
@@ -176,6 +184,22 @@ class FolderStore:
             [*pictures.removed, *({*words.removed} - {*gained})],
             (pictures.cursor, words.cursor),
         )
+
+    def days(self, person: str) -> Mapping[str, str]:
+        if (folder := self._folders().get(person)) is None:
+            return {}
+        stamps = PersonFolder(folder).words.days()  # first, as in `changes`
+        records = folder / SCENES / "metadata"
+        for day, stamp in self._pictures_of(person).days(records, PARTS["metadata"]).items():
+            stamps[day] = f"{stamps.get(day, '')}+{stamp}"
+        return stamps
+
+    def day(self, person: str, day: str) -> Mapping[str, Hashable]:
+        if (folder := self._folders().get(person)) is None:
+            return {}
+        words, pictures = PersonFolder(folder).words.day(day), self._pictures_of(person)
+        pictures.days(folder / SCENES / "metadata", PARTS["metadata"])
+        return {**pictures.day(day), **words}
 
     def record(self, person: str, scene_id: str) -> Record | None:
         folder = self._of(person)
@@ -315,9 +339,9 @@ class FolderStore:
                 self._tombstones.prepare()
                 self._spares.stock()
 
-    def _folders(self) -> dict[str, Path]:
-        folders = (entry for entry in entries(self.root) if entry.is_dir())
-        return {person_of(unicodedata.normalize("NFC", e.name)): Path(e) for e in folders}
+    def _pictures_of(self, person: str) -> FilesByDay:
+        with self._pictures_lock:
+            return self._pictures.setdefault(person, FilesByDay())
 
     def _of(self, person: str) -> PersonFolder:
         folder = self.root / folder_name(person_id(person))
@@ -329,10 +353,10 @@ class FolderStore:
 
 
 def _record(folder: PersonFolder, scene_id: str, lines: Mapping[str, bytes]) -> Record | None:
-    path = folder.part("metadata", scene_id)
-    data = lines.get(scene_id) or read_bytes(path, RECORD_BYTES)
+    data = lines.get(scene_id) or read_bytes(folder.part("metadata", scene_id), RECORD_BYTES)
     record = as_record(data)
     if record is None and data is not None:
+        path = folder.part("metadata", scene_id)
         what = f"{scene_id} in {folder.words.folder}" if scene_id in lines else path
         log.warning("%s is damaged, and is left out. Run `flashbulb doctor --repair`.", what)
     return record

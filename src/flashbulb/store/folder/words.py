@@ -14,11 +14,14 @@ from pathlib import Path
 from flashbulb.errors import InputError
 from flashbulb.ids import check_scene_id
 from flashbulb.store.base import Changes, Record
+from flashbulb.store.days import day_of
 from flashbulb.store.files import append_line, read_bytes, remove, store_errors, write_atomically
 from flashbulb.store.folder.listing import entries
 from flashbulb.store.folder.spares import overwrite
 
-_DAY = re.compile(r"scene_(\d{4})(\d\d)(\d\d)_")
+_DAY = re.compile(r"scene_(\d{4})(\d\d)(\d\d)_", re.ASCII)
+_FILE = re.compile(r"(?:\d{4}-\d\d-\d\d|undated)\.jsonl")
+_PLAIN_ID = re.compile(rb'\{"scene_id": "(scene_(\d{4})(\d\d)(\d\d)_[\d_a-f]+)"')
 _ID = re.compile(rb'"scene_id"\s*:\s*("(?:[^"\\]|\\.)+")')
 
 
@@ -37,15 +40,14 @@ class WordFiles:
         return sorted(Path(e) for e in entries(self.folder) if e.name.endswith(".jsonl"))
 
     def lines(self, ids: Collection[str]) -> dict[str, bytes]:
-        days: dict[Path, set[str]] = {}
+        days: dict[str, set[str]] = {}
         for scene_id in ids:
-            days.setdefault(self._path(scene_id), set()).add(scene_id)
+            days.setdefault(day_of(scene_id), set()).add(scene_id)
         found = {}
-        for path, wanted in days.items():
-            data = read_bytes(path) or b""
-            if len(wanted) == 1 and not _may_hold(data, *wanted):
-                continue
-            for line in reversed(_lines(data)):  # what is asked for is mostly the newest
+        for wanted in days.values():
+            data = read_bytes(path := self._path(next(iter(wanted)))) or b""
+            likely = _lines_with(data, *wanted) if len(wanted) == 1 else _lines(data)
+            for line in reversed(likely):  # what is asked for is mostly the newest
                 if (scene_id := self._id(line, path)) in wanted:
                     found[scene_id] = line
                     wanted.remove(scene_id)
@@ -66,6 +68,23 @@ class WordFiles:
     def remove(self, scene_id: str) -> None:
         if self.lines([scene_id]):
             self._rewrite(scene_id, None)
+
+    def days(self) -> dict[str, str]:
+        stamps = {}
+        with store_errors("read", self.folder):
+            for entry in entries(self.folder):
+                if _FILE.fullmatch(entry.name):
+                    try:
+                        info = entry.stat()
+                    except FileNotFoundError:
+                        continue
+                    day = entry.name[:-6].replace("-", "")
+                    stamps[day] = f"{info.st_mtime_ns:x}.{info.st_size:x}.{info.st_ino:x}"
+        return stamps
+
+    def day(self, day: str) -> dict[str, int]:
+        path = self._path(f"scene_{day}_")
+        return {self._id(line, path): hash(line) for line in _lines(read_bytes(path) or b"")}
 
     def changes(self, since: object) -> Changes:
         before: Mapping[Path, _Day] = since if isinstance(since, dict) else {}
@@ -111,6 +130,8 @@ class WordFiles:
         return self.folder / f"{'-'.join(day.groups()) if day else 'undated'}.jsonl"
 
     def _id(self, line: bytes, path: Path) -> str:
+        if (plain := _PLAIN_ID.match(line)) and b"-".join(plain.groups()[1:]).decode() == path.stem:
+            return plain[1].decode()
         with suppress(ValueError, InputError):
             if (found := _ID.search(line)) and self._path(name := json.loads(found[1])) == path:
                 return str(name)
@@ -123,6 +144,12 @@ def _lines(data: bytes) -> list[bytes]:
     return [line for line in data.splitlines() if line.strip()]
 
 
-def _may_hold(data: bytes, scene_id: str) -> bool:
-    plain = re.fullmatch(r"scene_[\d_a-f]+", scene_id)
-    return not plain or scene_id.encode() in data
+def _lines_with(data: bytes, scene_id: str) -> list[bytes]:
+    """Those that may be its, without splitting a whole day."""
+    if not re.fullmatch(r"scene_[\d_a-f]+", scene_id):
+        return _lines(data)
+    found, end = [], 0
+    while (place := data.find(scene_id.encode(), end)) >= 0:
+        end = stop if (stop := data.find(b"\n", place)) >= 0 else len(data)
+        found += _lines(data[data.rfind(b"\n", 0, place) + 1 : end])
+    return found

@@ -18,20 +18,24 @@ from flashbulb.store.postgres.session import Session
 
 _BLOB = " WHERE person = %s AND name = %s"
 
+STAMPS = f"{INDEX}/stamps/days.json"
+"""Each day's stamp, with the person's revision at which they hold. Counting them anew takes a pass
+over all scenes, so each write keeps this up to date. It means nothing in another database."""
+
 
 class Blobs(Session):
     def blobs(self, person: str | None, folder: str) -> list[str]:
+        query = "SELECT name FROM blobs WHERE person = %s AND starts_with(name, %s)"
         names = (
             self._directory().flags
             if person is None and self.trouble
-            else self.all_blobs(person or "")
+            else [name for (name,) in self._db.rows(query, person or "", folder)]
         )
         return sorted(name for name in names if name.rpartition("/")[0] == folder)
 
     def all_blobs(self, person: str) -> list[str]:
-        return sorted(
-            n for (n,) in self._db.rows("SELECT name FROM blobs WHERE person = %s", person)
-        )
+        query = "SELECT name FROM blobs WHERE person = %s AND name <> %s"
+        return sorted(name for (name,) in self._db.rows(query, person, STAMPS))
 
     def face_files(self, person: str | None = None) -> Mapping[str, Sequence[str]]:
         found = {}
@@ -99,5 +103,8 @@ class Blobs(Session):
 
     def _check_index(self, name: str) -> None:
         """Recall saves its index in passing, which must not put a reader's replica away."""
-        if name.startswith(f"{INDEX}/") and self._db.value("SHOW transaction_read_only") == "on":
+        if (
+            name.rpartition("/")[0] == INDEX
+            and self._db.value("SHOW transaction_read_only") == "on"
+        ):
             raise self._db.address.read_only()

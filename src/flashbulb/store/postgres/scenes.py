@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from flashbulb.store.base import (
     needs_format_2,
 )
 from flashbulb.store.codecs import as_record, as_vector, vector_bytes
-from flashbulb.store.postgres.blobs import Blobs
+from flashbulb.store.days import DAY_IN_AN_ID, UNDATED, day_of
+from flashbulb.store.postgres.blobs import STAMPS, Blobs
 
 _SCENE = " WHERE person = %s AND id = %s"
 
@@ -45,6 +46,15 @@ class Scenes(Blobs):
         now = dict(self._db.rows("SELECT id, revision FROM scenes WHERE person = %s", person))
         written = [name for name, stamp in now.items() if before.scenes.get(name) != stamp]
         return Changes(written, list(before.scenes.keys() - now.keys()), _Cursor(revision, now))
+
+    def day(self, person: str, day: str) -> Mapping[str, Hashable]:
+        query = "SELECT id, revision FROM scenes WHERE person = %s AND "
+        if day == UNDATED:
+            return dict(self._db.rows(query + "id !~ %s", person, f"^{DAY_IN_AN_ID}"))
+        # Between digits, since a collation may pass over marks.
+        ends = (f"scene_{day}", f"scene_{int(day) + 1:08}")
+        rows = self._db.rows(query + "id >= %s AND id < %s", person, *ends)
+        return {name: revision for name, revision in rows if day_of(name) == day}
 
     def record(self, person: str, scene_id: str) -> Record | None:
         return self.records(person, [check_scene_id(scene_id)]).get(scene_id)
@@ -93,7 +103,7 @@ class Scenes(Blobs):
                 """,
                 person,
                 check_scene_id(scene_id),
-                self._revise(person),
+                self._revise(person, scene_id),
                 json.dumps({key: value for key, value in record.items() if key != "image_path"}),
                 is_unfinished(record),
                 "" if image is None else hashlib.sha256(image).hexdigest()[:16],
@@ -107,8 +117,8 @@ class Scenes(Blobs):
 
     def remove_scene(self, person: str, scene_id: str) -> None:
         with self._db.transaction():
-            self._revise(person)
             self._db.rows("DELETE FROM scenes" + _SCENE, person, scene_id)
+            self._revise(person, scene_id, removed=True)
         self._pictures.drop(person, scene_id)
 
     def claim(self, seconds: float) -> tuple[str, str] | None:
@@ -155,9 +165,32 @@ class Scenes(Blobs):
                         )
             self.remove_scene(person, name)
 
-    def _revise(self, person: str) -> int | None:
+    def _revise(self, person: str, scene_id: str, *, removed: bool = False) -> int | None:
+        self._db.rows("SELECT FROM people WHERE person = %s FOR UPDATE", person)
+        stamps, day = dict(self.days(person)), day_of(scene_id)
         query = (
             "UPDATE people SET revision = nextval('revisions') WHERE person = %s RETURNING revision"
         )
         revision: int | None = self._db.value(query, person)
+        stamps[day] = str(revision)
+        if removed and not self.day(person, day):
+            del stamps[day]
+        if revision is not None:
+            self.put_blob(person, STAMPS, json.dumps({"at": revision, "days": stamps}).encode())
         return revision
+
+    def days(self, person: str) -> Mapping[str, str]:
+        """They are out of date after a write by a release that does not keep them."""
+        query = """
+            SELECT revision, data FROM people LEFT JOIN blobs
+            ON blobs.person = people.person AND name = %s WHERE people.person = %s
+        """
+        revision, data = next(iter(self._db.rows(query, STAMPS, person)), (None, None))
+        held = as_record(data, None) or {}
+        if revision is None or (held.get("at") == revision and isinstance(held.get("days"), dict)):
+            return dict(held.get("days", {}))
+        query = """
+            SELECT coalesce(substring(id FROM %s), %s), max(revision) || '.' || count(*)
+            FROM scenes WHERE person = %s GROUP BY 1
+        """
+        return dict(self._db.rows(query, f"^{DAY_IN_AN_ID}", UNDATED, person))

@@ -14,7 +14,8 @@ class Sittings:
         self._order = np.argsort(at, kind="stable")
         opens = np.diff(at[self._order], prepend=-np.inf) > _PAUSE
         self._starts, self._numbers = np.flatnonzero(opens), np.cumsum(opens) - 1
-        self._places = np.argsort(self._order)
+        self._places = np.empty_like(self._order)
+        self._places[self._order] = np.arange(len(at))
         self._beside: dict[int, NDArray[np.intp]] = {}
 
     def __len__(self) -> int:
@@ -41,3 +42,8 @@ class Sittings:
     def of(self, row: int) -> NDArray[np.intp]:
         """The rows of its sitting, oldest first."""
         return np.compress(self._numbers == self._numbers[self._places[row]], self._order)
+
+    def around(self, row: int, reach: int) -> list[int]:
+        """It and so many rows on either side, oldest first."""
+        place = int(self._places[row])
+        return list(self._order[max(0, place - reach) : place + reach + 1].tolist())

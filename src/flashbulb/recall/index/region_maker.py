@@ -2,19 +2,22 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flashbulb.errors import InputError
+from flashbulb.errors import ErasedError, InputError
 from flashbulb.models.choice import Models
 from flashbulb.models.owlvit import Detector
 from flashbulb.pictures import read_picture
 from flashbulb.recall import regions
-from flashbulb.recall.column import Column, fingerprint
+from flashbulb.recall.index.keys import picture_key
+from flashbulb.recall.index.saved import Arrays, Saved, kind_of
 from flashbulb.records import Box, Scene
 from flashbulb.store.base import Store
+from flashbulb.store.days import day_of
 from flashbulb.store.scenes import SceneReader
 
 log = logging.getLogger(__name__)
@@ -22,13 +25,9 @@ log = logging.getLogger(__name__)
 WAITED_FOR = 100
 """Pictures that lack regions. More than these are an old store's, and nothing waits for them."""
 
+REGIONS = kind_of("regions", Detector.name, regions.ROW_BYTES)
+
 _HELD = 2 * WAITED_FOR
-
-
-def picture_key(scene: Scene) -> str | None:
-    """An id can come back with another picture, so the key holds more than the id."""
-    picture = f"{scene.id} {scene.at} {scene.metadata.get('content_hash')}"
-    return fingerprint(picture) if scene.has_picture else None
 
 
 def changes_in(scene: Scene) -> list[Box]:
@@ -48,57 +47,66 @@ class RegionMaker:
         self.fell_behind: Callable[[str], None] = lambda person: None
         """It hears of a person with more pictures to do than that."""
         self._lock = threading.Lock()
-        self._made: dict[tuple[str, str | None], NDArray[np.uint8]] = {}
-
-    def column(self, person: str, scenes: Sequence[Scene]) -> Column:
-        """It saves nothing once the picture of one of these `scenes` is gone."""
-
-        def may_save() -> bool:
-            stored = {*map(picture_key, self._scenes.all(person))}
-            return stored.issuperset(filter(None, map(picture_key, scenes)))
-
-        size = regions.ROW_BYTES
-        return Column(self._store, person, "regions", Detector.name, size, may_save, np.uint8)
+        self._made: dict[tuple[str, int], NDArray[np.uint8]] = {}
 
     def wants(self, scene: Scene) -> bool:
         return scene.has_picture and self._models.detector is not None
 
     def lacking(self, person: str) -> list[Scene]:
-        wanted = [*filter(self.wants, self._scenes.all(person))]
-        saved = self.column(person, ()).saved_keys() if wanted else set()
-        return [scene for scene in wanted if picture_key(scene) not in saved]
+        saved, found = Saved(self._store, self._scenes, person), []
+        for day, summary in self._scenes.catalogue(person).items():
+            if summary.pictures and self._models.detector is not None:
+                made = _saved_rows(saved, day)
+                pictured = filter(self.wants, self._scenes.day(person, day, summary).scenes)
+                found += [scene for scene in pictured if picture_key(scene) not in made]
+        return sorted(found, key=lambda scene: scene.at)
 
     def save(self, scene: Scene) -> None:
-        """Unless a question has made them meanwhile, and so saved them."""
-        if self.wants(scene) and (key := picture_key(scene)):
-            row, is_new = self._row(scene)
-            if is_new and row is not None:
-                self.column(scene.person, [scene]).save(key, row)
-
-    def row(self, scene: Scene) -> NDArray[np.uint8] | None:
-        return self._row(scene)[0]
+        """Unless they are saved already, as by a question."""
+        saved = Saved(self._store, self._scenes, scene.person)
+        day, key = day_of(scene.id), picture_key(scene)
+        if not self.wants(scene) or key in _saved_rows(saved, day):
+            return
+        if (row := self.row(scene)) is not None:
+            with suppress(ErasedError), self._store.lock(scene.person):
+                saved.look_again()
+                saved.signatures()
+                read, rows = saved.read(day), _saved_rows(saved, day) | {key: row}
+                if keys := sorted(rows.keys() & map(picture_key, read.scenes)):
+                    arrays: Arrays = {
+                        "keys": np.array(keys, np.uint64),
+                        "vectors": np.stack([rows[key] for key in keys]),
+                    }
+                    saved.save(day, REGIONS, read.signature, arrays)
 
     def forget(self) -> None:
         self._made = {}
 
-    def _row(self, scene: Scene) -> tuple[NDArray[np.uint8] | None, bool]:
+    def row(self, scene: Scene) -> NDArray[np.uint8] | None:
         key = scene.person, picture_key(scene)
         with self._lock, self._models.optional("detector"):
             made = self._made
-            if key in made or not self._models.detector:
-                return made.get(key), False
+            if key in made or not (self._models.detector and scene.has_picture):
+                return made.get(key)
             try:
                 jpeg = self._store.image(scene.person, scene.id) or b""
                 made[key] = self._packed(jpeg, changes_in(scene))
             except InputError as error:
                 log.warning("No things are looked for in %s. %s", scene.id, error)
-                return None, False
+                return None
             if len(made) > _HELD:
                 del made[next(iter(made))]
-            return made[key], True
-        return None, False
+            return made[key]
+        return None
 
     def _packed(self, jpeg: bytes, changed: list[Box]) -> NDArray[np.uint8]:
         assert self._models.detector
         found = self._models.detector.regions(read_picture(jpeg, 1280))
         return regions.pack(found, changed).view(np.uint8)
+
+
+def _saved_rows(saved: Saved, day: str) -> dict[int, NDArray[np.uint8]]:
+    found = (
+        zip(one["keys"].tolist(), one["vectors"], strict=True) for one in saved.any(day, REGIONS)
+    )
+    return {key: row for pairs in found for key, row in pairs}
