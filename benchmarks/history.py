@@ -1,6 +1,6 @@
 """A long history of real sentences, written in bulk, since living through it would take hours.
 
-Its records and log entries are copies of those that `hear` and `say` wrote for one day's turns.
+Its records and log entries are copies of those that `hear` and `say` wrote for one sitting.
 """
 
 import json
@@ -31,12 +31,21 @@ def opened(store: str, **models: object) -> SelectiveMemory:
 
 def turns(data: Path, count: int) -> Iterator[talks.Turn]:
     """The conversations, over and over, in seven sittings a day up to `END`."""
-    said = [turn for talk in talks.locomo(data) + talks.lives() for turn in talk.turns]
+    said = [
+        (None if turn.speaker == _person_in(talk) else "agent", turn.text)
+        for talk in talks.locomo(data) + talks.lives()
+        for turn in talk.turns
+    ]
     for number, turn in enumerate(islice(cycle(said), count), start=-count):
         day, place = divmod(number, A_DAY)
         sitting, place = divmod(place, _A_SITTING)
         since = timedelta(days=day + 1, hours=1.5 * sitting - 11, seconds=20 * place)
-        yield talks.Turn(str(number), END + since, turn.speaker and "agent", turn.text)
+        yield talks.Turn(str(number), END + since, *turn)
+
+
+def _person_in(talk: talks.Talk) -> str | None:
+    """LoCoMo names both speakers, and its first stands for the person."""
+    return talk.turns[0].speaker if talk.name.startswith("locomo") else None
 
 
 class Remembering(MiniLmEncoder):
@@ -58,7 +67,7 @@ _encoder = cache(MiniLmEncoder)
 def _lived(data: Path) -> dict[str | None, list[tuple[Record, Record]]]:
     """For each speaker, records with their entries in the decision log."""
     with tempfile.TemporaryDirectory() as folder, opened(folder) as memory:
-        for turn in turns(data, A_DAY):
+        for turn in turns(data, _A_SITTING):
             (memory.say if turn.speaker else memory.hear)(turn.text, person="one", at=turn.at)
         entries = {entry["scene_id"]: entry for entry in memory.store.log("one", DECISION_LOG)}
         pairs = [(s.speaker, dict(s.metadata), entries[s.id]) for s in memory.scenes("one")]

@@ -165,9 +165,7 @@ def report(title: str, columns: dict[int, Figures]) -> bool:
             verdict = f"at most {MOST_AT_100_000[name]} at 100,000"
         else:
             fits = growth <= MOST_GROWTH.get(name, growth)
-            verdict = f"{growth:.2f}" + (
-                f", at most {MOST_GROWTH[name]}" if name in MOST_GROWTH else ""
-            )
+            verdict = f"{growth:.2f}, at most {MOST_GROWTH.get(name, 'any')}"
         cells = "".join(f"{value:11,.0f}" for value in values)
         print(f"{name:30}{cells}  {verdict}{'' if fits else ': MISSED'}", flush=True)
         met &= fits
@@ -189,9 +187,7 @@ def main() -> None:
 
             new = new_folder
             if kind == "postgres":
-                programs = find_postgres() or sys.exit(
-                    "Install PostgreSQL, or use --stores folder."
-                )
+                programs = find_postgres() or sys.exit("Install PostgreSQL, or name --stores.")
                 new = stack.enter_context(Postgres(programs)).new_database
             turns = {count: of_turns(given.data, new(), count) for count in given.turns}
             met.append(report(f"Turns, {kind}", turns))

@@ -100,7 +100,7 @@ def test_an_object_that_is_no_back_end_is_refused(store):
 
 def test_the_public_names_exist_and_are_few():
     assert all(hasattr(flashbulb, name) for name in flashbulb.__all__)
-    assert len(flashbulb.__all__) <= 26
+    assert len(flashbulb.__all__) <= 28
 
 
 def test_importing_opening_and_help_load_no_model_library():

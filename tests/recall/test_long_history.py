@@ -5,11 +5,12 @@ import json
 import pytest
 
 from flashbulb import SelectiveMemory
+from flashbulb.capture import signals
 from flashbulb.store.scenes import SceneReader
 from flashbulb.testing import FakeEmbedder, FakeSentenceEncoder
 from helpers import at, configured, index_key, traces
 
-DAY, DAYS = 86_400, 30
+DAY, DAYS, TURNS = 86_400, 30, 3
 KITE = "My kite is stuck in the elm."
 
 
@@ -25,7 +26,7 @@ def reopen(open_memory, place):
 
     with reopened() as memory:
         for day in range(DAYS):
-            for turn in range(3):
+            for turn in range(TURNS):
                 memory.keep("ada", utterance=f"Row{day} of bed{turn}.", at=at(day * DAY + turn))
         memory.keep("ada", utterance=KITE, at=at(7 * DAY + 9))
         assert found(memory, "my kite") == [KITE]
@@ -48,10 +49,11 @@ def found(memory, question):
     return [hit.scene.utterance for hit in memory.recall("ada", question, now=at(DAYS * DAY))]
 
 
-def test_a_new_process_reads_only_the_days_that_matter(reopen, days_read):
+def test_a_new_process_reads_only_the_days_that_matter(reopen, days_read, monkeypatch):
+    monkeypatch.setattr(signals, "_COMPARED", TURNS)  # or it would be all of so short a history
     days_read.clear()
     memory = reopen()
-    assert memory.profile("ada").scenes == 3 * DAYS + 1 and len(memory.days("ada")) == DAYS
+    assert memory.profile("ada").scenes == TURNS * DAYS + 1 and len(memory.days("ada")) == DAYS
     assert not days_read
     assert memory.hear("My sister has a new puppy.", person="ada", at=at(DAYS * DAY)).kept
     (kite,) = memory.recall("ada", "my kite")

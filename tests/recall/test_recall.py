@@ -244,7 +244,13 @@ def test_a_large_folder_is_not_read_again_until_it_changes(memory, store, monkey
     os.utime(folder, (1, 1))
     assert len(memory.scenes("ada")) == 2
     with monkeypatch.context() as patch:
-        patch.setattr(listing, "entries", lambda folder: pytest.fail("it was read"))
+        patch.setattr(
+            listing,
+            "entries",
+            lambda one, read=listing.entries: (
+                pytest.fail("it was read") if one == folder else read(one)
+            ),
+        )
         assert len(memory.scenes("ada")) == 2
     next(folder.iterdir()).unlink()
     assert len(memory.scenes("ada")) == 1

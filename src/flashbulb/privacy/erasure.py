@@ -5,7 +5,7 @@ import logging
 import math
 import secrets
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -55,6 +55,8 @@ _UNREACHED = (
     "other people's scenes that show or mention them, and snapshots of the camera's view",
     "a soul's cells and buckets, and what it heard before it knew who spoke",
 )
+
+_Logs = Mapping[str, list[Record]]
 
 
 class Eraser:
@@ -112,14 +114,15 @@ class Eraser:
         name = f"{UNDER_WAY}/{secrets.token_hex(8)}"
         with self._store.lock(person):
             extent = self._extent(person, ids, period, turns)
-            receipt = self._receipt(person, extent)
+            logs = self._logs(person)
+            receipt = self._receipt(person, extent, logs)
             if extent:
                 with suppress(StoreError):  # on a full disk, erasing matters more than its journal
                     self._store.put_blob(None, name, b"")
                     starts, ends = ([span[n] for span in extent.spans.all] for n in (0, 1))
                     plan = {"ids": sorted(extent.ids), "starts": starts, "ends": ends}
                     self._store.put_blob(person, name, json.dumps(plan).encode())
-                self._erase(person, extent, name)
+                self._erase(person, extent, name, logs)
         self._store.remove_blob(None, name)
         return replace(receipt, dry_run=False)
 
@@ -156,7 +159,7 @@ class Eraser:
                         if plan := as_record(store.blob(person, name), None):
                             spans = Spans(zip(plan["starts"], plan["ends"], strict=True))
                             extent = Extent(frozenset(plan["ids"]), spans)
-                            self._erase(person, extent, name)
+                            self._erase(person, extent, name, self._logs(person))
                 store.remove_blob(None, name)
         except StoreError as error:
             log.warning("An erasure that was cut short is still unfinished. %s", error)
@@ -181,7 +184,7 @@ class Eraser:
         self._prune_index(person)
         return unreached
 
-    def _erase(self, person: str, extent: Extent, plan: str) -> None:
+    def _erase(self, person: str, extent: Extent, plan: str, logs: _Logs) -> None:
         store = self._store
         # First, while the words that they may quote can still be read.
         scrub(store, person, self._traces(person, extent))
@@ -191,11 +194,9 @@ class Eraser:
             store.remove_blob(person, f"{PINS}/{scene_id}")
         remove_leftovers(store, person, extent.ids)
         self._prune_index(person)
-        for name in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG):
+        for name, entries in logs.items():
             # Written anew even if nothing is dropped, since a torn line is not among the entries.
-            store.put_log(
-                person, name, [e for e in store.log(person, name) if not extent.tells_of(e)]
-            )
+            store.put_log(person, name, [*filterfalse(extent.tells_of, entries)])
         if extent.spans.ranges:
             rest = outside(self._visits(person), extent.spans.ranges)
             store.put_log(person, VISIT_LOG, [as_entry(visit) for visit in rest])
@@ -266,13 +267,14 @@ class Eraser:
     def _visits(self, person: str) -> list[Visit]:
         return visits_in(person, self._store.log(person, VISIT_LOG))
 
-    def _receipt(self, person: str, extent: Extent | None) -> Receipt:
+    def _logs(self, person: str) -> _Logs:
+        names = DECISION_LOG, EXPRESSION_LOG, RECALL_LOG
+        return {name: self._store.log(person, name) for name in names}
+
+    def _receipt(self, person: str, extent: Extent | None, logs: _Logs | None = None) -> Receipt:
         store, blobs = self._store, self._store.all_blobs(person)
         goes = extent.tells_of if extent is not None else lambda entry: True
-        counts = {
-            n: sum(map(goes, store.log(person, n)))
-            for n in (DECISION_LOG, EXPRESSION_LOG, RECALL_LOG)
-        }
+        counts = {name: sum(map(goes, own)) for name, own in (logs or self._logs(person)).items()}
         counts[EXPRESSION_LOG] += sum(map(goes, self._samples.read(person)))
         visits = self._visits(person) if extent is None or extent.spans.ranges else []
         talked = any(n.startswith(f"{SOULS}/") for n in blobs)

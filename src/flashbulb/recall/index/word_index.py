@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from flashbulb.records import Vector
@@ -16,6 +17,7 @@ CAPTION, UTTERANCE, QUESTION = range(3)
 
 _SATURATION, _LENGTH_WEIGHT, _USUAL_LENGTH = 1.2, 0.5, 12  # as in BM25
 _LONGEST = 30  # stems; a word counts no less in a speech than in a long turn
+_STEMS_HELD = 64  # a question asks for each of its own several times
 _IMAGINED = 20  # scenes without any given word, so that a short history has rare words too
 
 
@@ -53,6 +55,7 @@ class WordIndex:
 
     def __init__(self, part: int, postings: Sequence[Postings], rows: int) -> None:
         self._part, self._postings, self._rows = part, postings, rows
+        self._found: LRUCache[str, tuple[NDArray[np.int32], Vector]] = LRUCache(_STEMS_HELD)
 
     def __contains__(self, stem: str) -> bool:
         return bool(len(self._find(stem)[0]))
@@ -77,10 +80,11 @@ class WordIndex:
         return found
 
     def _find(self, stem: str) -> tuple[NDArray[np.int32], Vector]:
-        rows, weights = zip(
-            *(one.find(_hash(self._part, stem)) for one in self._postings), strict=True
-        )
-        return np.concatenate(rows), np.concatenate(weights)
+        if stem not in self._found:
+            found = (one.find(_hash(self._part, stem)) for one in self._postings)
+            rows, weights = zip(*found, strict=True)
+            self._found[stem] = np.concatenate(rows), np.concatenate(weights)
+        return self._found[stem]
 
 
 def _hash(part: int, stem: str) -> int:
