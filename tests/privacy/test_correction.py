@@ -28,7 +28,7 @@ def anywhere(open_memory, place):
 def written(place, tmp_path):
     def holds(text):
         if isinstance(place, str) and isinstance(text, bytes):
-            query = f"SELECT FROM flashbulb.blobs WHERE position('\\x{text.hex()}' IN data) > 0"
+            query = f"SELECT 1 FROM flashbulb.blobs WHERE position('\\x{text.hex()}' IN data) > 0"
             return bool(sql(place, query))
         return bool(traces(tmp_path, text)) or (isinstance(place, str) and text in rows_of(place))
 

@@ -72,6 +72,14 @@ def test_a_refusal_is_found_anywhere_in_a_long_turn_and_erases_nothing(model, be
     assert command_in(CHAT * 15, model) is None
 
 
+@pytest.mark.parametrize(
+    "words", ["This is turn 12 of our talk.", "This is our first conversation.", "It's part two."]
+)
+def test_counting_the_talk_is_no_refusal(model, words):
+    assert command_in(words, model) is None
+    assert command_in(f"{words} Keep it between us.", model).kind == "off_record"
+
+
 def test_plain_wordings_are_obeyed_when_the_model_cannot_be_had(open_memory, monkeypatch, caplog):
     def away(*_):
         raise ModelUnavailableError("The hub is away.")

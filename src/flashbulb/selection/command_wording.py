@@ -43,6 +43,13 @@ REQUESTS = re.compile(
     rf"\b(?:don'?t|do not) let me forget\b|{_OPENS}remind me to\b|^rappelle moi de?\b"
     rf"|{_NOT} forget what i (?:just )?(?:said|told you)\b"
 )
+# "This is our third talk." The model takes it for "This is a private talk.", which it was taught.
+_NTH = r"(?:\d+\w*|first|second|third|fourth|fifth|last|next|one|two|three|four|five|another)"
+_PART = r"(?:talk|conversation|chat|session|interview|meeting|turn|part|sentence|message|line)s?"
+COUNTS_THE_TALK = re.compile(
+    rf"(?:this|that|it)(?: is| was|'s)(?= .*\b{_NTH}\b)"
+    rf"(?: (?:{_NTH}|{_PART}|our|my|the|this|of|in|number|very|today|together|with you))+"
+)
 BACK = re.compile(r"\b(?:that|it)(?: please| for me)?$")
 
 # A clause about themselves or others, which is no mere regret for having spoken.

@@ -54,7 +54,8 @@ def command_in(text: str, model: Reranker | None) -> Command | None:
     plain = _by_wording(text, parts)
     read = None
     # The model would misread another language, and can add nothing to a bare "forget".
-    if model and says.ENGLISH.intersection(words(text)) and plain != COMMANDS["forget_last"]:
+    readable = says.ENGLISH.intersection(words(text)) and plain != COMMANDS["forget_last"]
+    if model and readable and not says.COUNTS_THE_TALK.fullmatch(" ".join(parts)):
         read = _by_model(text, model)
     if read == COMMANDS["forget_last"] and any(_told(p) for p in parts[:-1] if says.TELLS.match(p)):
         read = Command("off_record")  # "I stole it. Forget I said that." is about its own turn
