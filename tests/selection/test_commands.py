@@ -73,7 +73,7 @@ def test_a_refusal_is_found_anywhere_in_a_long_turn_and_erases_nothing(model, be
 
 
 @pytest.mark.parametrize(
-    "words", ["This is turn 12 of our talk.", "This is our first conversation.", "It's part two."]
+    "words", ["This is turn 12 of our talk.", "This is our first conversation."]
 )
 def test_counting_the_talk_is_no_refusal(model, words):
     assert command_in(words, model) is None

@@ -125,6 +125,14 @@ class Backlog:
             self._complete(*job)
         return job is not None
 
+    def caption_now(self, scene: Scene) -> Scene:
+        """On this thread. A failure is logged, and leaves the scene as it is."""
+        if self._lacks_caption(scene):
+            self._try("caption", scene.person, scene.id)
+            self.events.deliver()
+            return self.scenes.one(scene.person, scene.id) or scene
+        return scene
+
     def stop(self) -> None:
         self._stopped.set()
         for timer in filter(None, (self._alarm, self._next_sweep)):

@@ -1,6 +1,7 @@
 """Taking in a frame: who is in it, the turns that waited for it, and whether it is a moment too."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from flashbulb.capture.changes import Changes
 from flashbulb.capture.consent import ConsentFilter
@@ -21,8 +22,11 @@ from flashbulb.people.gallery import Gallery
 from flashbulb.people.roster import Roster
 from flashbulb.records import Decision, Event, Frame, Sighting
 from flashbulb.store.failover import Failover
+from flashbulb.times import seconds_between
 
 _FACE_SEARCH = 0.3  # seconds between searches for the face of a first meeting
+# Seconds, in what is declared to be footage. The writer reads consent again before it stores.
+_CONSENT_EVERY, _HOLD_EVERY = 0.195, 0.095
 
 
 @dataclass(eq=False)
@@ -50,18 +54,26 @@ class FrameIntake:
             decisions = self.pipeline.end(self.places.take_stale(frame))
             timeline = self.places.of(frame.source, camera=True)
             with (camera := timeline.camera(frame.source)).lock:
-                seen = self._look(camera, frame, person, still)
+                rereads = _is_due(camera.reviewed, frame, still, _CONSENT_EVERY)
+                camera.reviewed = frame.at if rereads else camera.reviewed
+                seen = self._look(camera, frame, person, still, rereads)
                 with timeline.lock:
-                    decisions += self.consent.review(timeline, seen.people, frame.at)
+                    if rereads or not timeline.clearances.keys() >= {*seen.people}:
+                        decisions += self.consent.review(timeline, seen.people, frame.at)
                     self._follow(camera, seen, frame)
-                    camera.mouths.note(frame.image, seen.faces, frame.at.timestamp())
+                    if self.config.speech.lips:
+                        camera.mouths.note(frame.image, seen.faces, frame.at.timestamp())
                     shown = self.consent.cleared(timeline, seen, frame.at)
                     clearance = timeline.clearances.get(shown.person or "", Clearance())
                     if still and stores:  # a photo is no worse view of the one before it
                         timeline.frames.drop_before(frame.at)
                     picture = Picture(frame, shown.faces)
                     camera.still = bool(still)
-                    timeline.add(picture, shown, hold=stores and self.timing.holds_frames)
+                    hold = stores and self.timing.holds_frames
+                    if camera.current.keys() == {*shown.people}:
+                        hold = hold and _is_due(camera.offered, frame, still, _HOLD_EVERY)
+                    camera.offered = frame.at if hold else camera.offered
+                    timeline.add(picture, shown, hold=hold)
                     if stores and self.config.selective_memory.visits:
                         visits = timeline.visits.note(shown.people, frame.at)
                         self.pipeline.log_visits(timeline, visits)
@@ -85,13 +97,15 @@ class FrameIntake:
                     self._meet(apart, Moment.seen(person, Picture(frame)), clearance)
 
     def _look(
-        self, camera: Camera, frame: Frame, named: str | None, still: bool | None
+        self, camera: Camera, frame: Frame, named: str | None, still: bool | None, rereads: bool
     ) -> Sighting:
         if named:
             self.store.named(named)
             return Sighting(named, standing="known")
         try:
-            seen = camera.tracker.look(frame, still) if self.models.faces_on else Sighting(None)
+            if not self.models.faces_on:
+                return Sighting(None)
+            seen = camera.tracker.look(frame, still, rereads=rereads)
             self.store.recognised(seen.people)
             return seen
         except ModelUnavailableError as error:
@@ -168,3 +182,7 @@ class FrameIntake:
         with timeline.lock:
             self.timing.spend(timeline, due, decision.kept)
         return [decision]
+
+
+def _is_due(last: datetime | None, frame: Frame, still: bool | None, every: float) -> bool:
+    return still is not False or not last or not 0 < seconds_between(last, frame.at) < every

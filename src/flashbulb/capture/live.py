@@ -17,6 +17,7 @@ from flashbulb.sources.turns import Turn
 log = logging.getLogger(__name__)
 
 _TICK = 0.25  # the longest wait for a frame, so that timers run without one
+_RESTS_AFTER, _REST = 2.0, 0.16  # seconds with no face in view, and then between frames
 
 
 def watch_live(
@@ -31,14 +32,17 @@ def watch_live(
 ) -> Played:
     """Until `stop` is set, or a file ends. Each listener hears of each frame, and of each wait."""
     played, waiting = Played(), deque(turns)
-    began = logged = time.monotonic()
+    began = logged = face_seen = time.monotonic()
     while not stop.is_set() and not source.ended:
         seen = None
+        if time.monotonic() - face_seen > _RESTS_AFTER:
+            stop.wait(_REST)
         try:
             if taken := source.take(_TICK):
                 frame = Frame(taken[1], taken[0])
                 seen = frame, memory.see(frame.image, person=person, at=frame.at, still=False)
                 played.count(seen[1])
+                face_seen = time.monotonic() if seen[1].faces else face_seen
                 health.error = None
             while waiting and played.frames and waiting[0].at <= datetime.now(UTC):
                 give(memory, waiting.popleft())

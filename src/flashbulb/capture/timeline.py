@@ -76,6 +76,10 @@ class Camera:
     now: datetime | None = None
     current: dict[str, Picture] = field(default_factory=dict)
     """The frame that came last, for each person in it."""
+    reviewed: datetime | None = None
+    """The last frame for which consent was read from the store."""
+    offered: datetime | None = None
+    """The last frame that was weighed for holding."""
     measured: Moment | None = None
     """The last frame whose novelty was measured."""
     still: bool = False

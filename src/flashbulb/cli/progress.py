@@ -28,5 +28,5 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
 
 
 def finish_captions(memory: SelectiveMemory) -> None:
-    with progress_bar("Captioning") as update:
+    with progress_bar("Finishing scenes") as update:
         memory.finish(update)

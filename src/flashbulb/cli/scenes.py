@@ -1,5 +1,6 @@
 """`flashbulb keep`, `correct`, `recall`, `brief`, `scenes` and `why`: one person's memories."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,7 @@ def correct(person: str, scene: str, text: str, as_json: bool, **settings: Any) 
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Another bar for a result."
 )
+@click.option("--no-captions", is_flag=True, help="Make no caption for a result that lacks one.")
 @options.embedder_option
 @options.common_options
 def recall(
@@ -107,11 +109,12 @@ def recall(
     if asked is None or (photo and question is not None):
         raise click.UsageError("Give either a QUESTION or --photo.")
     settings = {name: given.pop(name) for name in ("store", "config", "embedder")}
-    with SelectiveMemory(captions=False, **settings) as memory:
+    with SelectiveMemory(captions=not given.pop("no_captions"), **settings) as memory:
         zone = memory.config.zone
         given |= options.period(given["since"], given["until"], zone)
         given["now"] = options.time_argument(given["now"], "--now", zone)
         hits = memory.recall(person, asked, **given)
+        hits = [replace(hit, scene=memory.captioned(hit.scene)) for hit in hits]
         _note_if_withheld(memory, person)
     if as_json:
         say_json(hits)

@@ -57,6 +57,7 @@ class Tally:
 
 def summary_line(summary: dict[str, Any]) -> str:
     captioned = sum(bool(scene.description) for scene in summary["scenes"])
+    captions = f" ({captioned} captioned)" if captioned else ""
     again = f", {summary['already_stored']} stored already" if summary["already_stored"] else ""
     because = not summary["scenes"] and summary["skipped_because"]
     why = f": {because}" if because else ""
@@ -69,5 +70,5 @@ def summary_line(summary: dict[str, Any]) -> str:
     return (
         f"Watched {summary['seconds']:.1f} s ({taken}) in "
         f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
-        f"{people} ({captioned} captioned){again}, {summary['skipped']} skipped{why}."
+        f"{people}{captions}{again}, {summary['skipped']} skipped{why}."
     )

@@ -76,7 +76,11 @@ from flashbulb.sources.streams import UNUSED_SOUND
 @click.option("--serve", is_flag=True, help="Serve the page and the API beside a live source.")
 @options.address_options
 @options.upstream_option
-@options.no_captions_option
+@click.option(
+    "--captions/--no-captions",
+    default=None,
+    help="Caption each scene now. By default, those of a recording wait until they are read.",
+)
 @options.embedder_option
 @options.faces_option
 @options.common_options
@@ -97,6 +101,7 @@ def watch(source: str | None, start: str | None, as_json: bool, **given: Any) ->
         given["mqtt"]
     )
     flags |= {"camera.rotate": given["rotate"], "serve.upstream": given["upstream"]}
+    flags |= {} if listens or given["serve"] else {"speech.lips": False}
     config = load_config(given["config"], flags)
     config = as_companion(config) if given["serve"] and config.serve.upstream else config
     first = options.time_argument(start, "--start", config.zone)
@@ -108,6 +113,8 @@ def watch(source: str | None, start: str | None, as_json: bool, **given: Any) ->
         files.affect or (session and session.has_affect) or (live and config.mqtt.primary_host)
     )
     sees = live or bool(session and session.recording)
+    if given["captions"] is None:
+        given["captions"] = live or as_json or _has_readers(config, given)
     with _open(config, given, has_affect=has_affect, sees=sees, live=live) as memory:
 
         def announce(event: Event) -> None:
@@ -175,6 +182,12 @@ def _speakers(given: dict[str, Any]) -> Speakers:
     return Speakers(person, given["agent"], people)
 
 
+def _has_readers(config: Config, given: dict[str, Any]) -> bool:
+    """Nadine reads captions from the folder, and a fleet from the database."""
+    preset, store = given["preset"] or config.preset, str(given["store"] or config.store)
+    return config.names_a_captioner or preset.startswith("nadine") or "://" in store
+
+
 def _open(
     config: Config, given: dict[str, Any], *, has_affect: bool, sees: bool, live: bool
 ) -> SelectiveMemory:
@@ -184,7 +197,7 @@ def _open(
         config = load_config(config, {"selective_memory.judge_frames": True})
     memory = SelectiveMemory(
         config=config,
-        captions=not given["no_captions"],
+        captions=given["captions"],
         live=live,
         **{name: given[name] for name in ("store", "preset", "policy", "embedder", "faces")},
     )

@@ -202,6 +202,8 @@ class Speech(Section):
     """Its name, or a part of that. Unset, it is the system's default."""
     pause: Annotated[float, Field(ge=0.3, le=5)] = 0.7
     """Seconds of silence that end an utterance."""
+    lips: bool = True
+    """Follow the mouths in view, to tell who speaks. `watch` does so only if it may hear sound."""
 
 
 class Limits(Section):
@@ -307,6 +309,10 @@ class Config(Section):
     @property
     def names_a_policy(self) -> bool:
         return "policy" in self.given_rules()
+
+    @property
+    def names_a_captioner(self) -> bool:
+        return "captioner" in self._given.get("models", {})
 
     def given_rules(self) -> Layer:
         """The rules that the user set, as against those that a default or a preset filled in."""

@@ -476,6 +476,10 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
         """Begin the background work now: missing captions, and retention. Any write does so too."""
         self._parts.start_writing()
 
+    def captioned(self, scene: Scene) -> Scene:
+        """The scene with its caption, which is made now if its picture lacks one."""
+        return self._parts.backlog.caption_now(scene)
+
     def work(self, lease: float = 120.0) -> bool:
         """As a worker: make what one of anyone's scenes lacks. False if none lacks anything.
 

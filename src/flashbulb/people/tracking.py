@@ -16,6 +16,7 @@ from flashbulb.times import seconds_between
 
 # In seconds, each a hair short, since frame times are rounded.
 _SEARCH_EVERY = 0.195
+_SEARCH_SETTLED_EVERY = 0.495  # while one face is followed with no doubt, and there is no other
 _SEARCH_EMPTY_EVERY = 1.995  # while there is no face, and nothing has stirred since the last search
 _VOTE_EVERY = 0.095
 _STRANGER_EVERY = 0.495  # they may be enrolled meanwhile, or turn to a better view
@@ -49,10 +50,11 @@ class Tracker:
         self._searched: Pixels | None = None
         self._times: dict[str, datetime] = {}
 
-    def look(self, frame: Frame, still: bool | None) -> Sighting:
+    def look(self, frame: Frame, still: bool | None, *, rereads: bool = True) -> Sighting:
         """Its `person` is the nearest, if they are known.
 
         `still` says whether the frame stands alone. With None, the frames before it tell.
+        If it `rereads`, the store is asked whether those in view may still be recognised.
         """
         small = _small(frame.image)
         change = self._change(frame, small)
@@ -65,7 +67,7 @@ class Tracker:
             self._gallery.refresh()
         if still:
             self._tracks = []
-        unbroken = self._follow(frame, change)
+        unbroken = self._follow(frame, change, rereads)
         enrolled = None
         if still or not unbroken or self._search_is_due(frame.at, small):
             self._times["search"], self._searched = frame.at, small
@@ -91,12 +93,12 @@ class Tracker:
         changed = _difference(small, previous[1]) > _STRONGLY
         return np.count_nonzero(changed) / changed.size
 
-    def _follow(self, frame: Frame, change: float) -> bool:
+    def _follow(self, frame: Frame, change: float, rereads: bool) -> bool:
         """Carry each face into this frame. False if one of them may have changed hands."""
         least = _SAME if change < _JOLT else _SAME_IN_A_JOLT
         unbroken = change < _CUT
         for track in self._visible:
-            gone = track.person and track.person not in self._gallery
+            gone = rereads and track.person and track.person not in self._gallery
             if track.follow(frame.image) < least or change >= _CUT or gone:
                 unbroken &= not track.decided
                 # Votes need no such care: each is a reading of its own frame.
@@ -108,6 +110,8 @@ class Tracker:
         before = None if self._tracks else self._searched
         if before is not None and _difference(small, before).max() <= _STIRRED:
             return self._due("search", at, _SEARCH_EMPTY_EVERY)
+        if len(self._tracks) == 1 and self._visible and self._visible[0].person:
+            return self._due("search", at, _SEARCH_SETTLED_EVERY)
         voting = any(not t.decided and not t.face.flaw for t in self._visible[:_MOST_READ])
         return self._due("search", at, _VOTE_EVERY if voting else _SEARCH_EVERY)
 

@@ -1,6 +1,7 @@
 """From FFmpeg's packets to the pixels that a player shows, within the limits."""
 
 import threading
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -17,6 +18,8 @@ from flashbulb.resizing import fit
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
     from av.container import InputContainer
+
+Grab = Callable[[], Pixels]
 
 BOUNDED = {"max_pixels": str(FRAME_PIXELS)}
 """For FFmpeg's decoders, which meet a size that changes, or that no header gives, before we do."""
@@ -59,6 +62,32 @@ def bound(stream: "VideoStream", name: str) -> None:
 def decode(stream: "VideoStream", packet: "Packet[Any]") -> list["VideoFrame"]:
     with budget().light:
         return stream.decode(packet)
+
+
+class Grabs:
+    """Frames that are converted only if they are used.
+
+    While they go unused, those that no other frame depends on are not even decoded.
+    """
+
+    def __init__(self, stream: "VideoStream", max_side: int) -> None:
+        self._stream, self._max_side = stream, max_side
+        self._given = self._used = self._in_a_row = 0
+
+    def of(self, frame: "VideoFrame") -> Grab:
+        number = self._given = self._given + 1
+        # The one before may still be waiting to be taken.
+        wanted = self._used >= number - 2 and self._in_a_row >= min(2, self._used)
+        skips = not wanted and frame.time is not None
+        self._stream.codec_context.skip_frame = "NONREF" if skips else "DEFAULT"
+        shape = self._stream.sample_aspect_ratio  # now, since a frame may outlive its connection
+
+        def grab() -> Pixels:
+            self._in_a_row = self._in_a_row + 1 if self._used == number - 1 else 1
+            self._used = number
+            return as_shown(frame, shape, self._max_side)
+
+        return grab
 
 
 def as_shown(frame: "VideoFrame", pixel_shape: Fraction | None, max_side: int) -> Pixels:

@@ -15,8 +15,9 @@ from flashbulb.records import Pixels
 from flashbulb.sources import sound
 from flashbulb.sources.base import Recording
 from flashbulb.sources.choice import open_recording
-from flashbulb.sources.decoding import turned
-from flashbulb.sources.streams import Grab, OnSound, Stream, Track
+from flashbulb.sources.decoding import Grab, turned
+from flashbulb.sources.streams import OnSound, Stream, Track
+from flashbulb.sources.video import VideoFile
 
 _SETTLING = 5  # frames that a webcam takes to find its exposure
 
@@ -88,16 +89,22 @@ def _webcam(source: str, max_side: int) -> Iterator[Grab]:
     )
 
 
+def _grabs(recording: Recording) -> Iterator[tuple[float, Grab]]:
+    if isinstance(recording, VideoFile):
+        return recording.grabs()
+    return ((offset, pixels.view) for offset, pixels in recording.frames())
+
+
 def _paced(
     recording: Recording, loop: bool, track: tuple[sound.SoundFile, OnSound] | None
 ) -> Iterator[Grab]:
     while True:
         began, start = time.monotonic(), datetime.now(UTC)
         offset = step = 0.0
-        for at, item in sound.interleaved(recording.frames(), track and track[0]):
+        for at, item in sound.interleaved(_grabs(recording), track and track[0]):
             time.sleep(max(0.0, began + at - time.monotonic()))
             if not isinstance(item, sound.Piece):
-                yield item.view
+                yield item
                 offset, step = at, at - offset
             elif track:
                 track[1](item.samples, start + timedelta(seconds=item.offset))

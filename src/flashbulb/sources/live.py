@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from flashbulb.records import Pixels
+from flashbulb.sources.decoding import Grab
 from flashbulb.sources.drain import STALL, Drain
 from flashbulb.sources.feeds import Feed
-from flashbulb.sources.streams import Grab
 
 
 class LiveSource(Drain[Grab]):

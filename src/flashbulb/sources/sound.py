@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flashbulb.errors import InputError
 from flashbulb.reading import check_file, unreadable
-from flashbulb.records import RATE, Pixels, Samples
+from flashbulb.records import RATE, Samples
 from flashbulb.sources.dates import guessed, tagged
 from flashbulb.sources.decoding import first_stamp, open_container
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SoundLike = str | os.PathLike[str] | bytes | NDArray[Any]
 
+_Frame = TypeVar("_Frame")
 _RATES = range(4_000, 384_001)
 _MOST_CHANNELS = 64
 _GAP = 0.1  # seconds by which a frame's time may differ from the count of samples before it
@@ -177,8 +178,8 @@ def decode(packet: Any) -> list["AudioFrame"]:
 
 
 def interleaved(
-    frames: Iterator[tuple[float, Pixels]], file: SoundFile | None
-) -> Iterator[tuple[float, Pixels | Piece]]:
+    frames: Iterator[tuple[float, _Frame]], file: SoundFile | None
+) -> Iterator[tuple[float, _Frame | Piece]]:
     """In the order in which a camera and a microphone would give them."""
     pieces = ((piece.end, piece) for piece in file.pieces()) if file else ()
     return iter(heapq.merge(frames, pieces, key=lambda item: item[0]))

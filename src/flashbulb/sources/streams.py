@@ -7,7 +7,6 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,14 @@ import certifi
 from flashbulb.config import Config
 from flashbulb.config.robot import Camera
 from flashbulb.errors import ConfigError, InputError
-from flashbulb.records import RATE, Pixels, Samples
+from flashbulb.records import RATE, Samples
 from flashbulb.sources import sound
-from flashbulb.sources.decoding import BOUNDED, as_shown, bound, decode, first_stamp
+from flashbulb.sources.decoding import BOUNDED, Grab, Grabs, bound, decode, first_stamp
 from flashbulb.sources.drain import STALL
 from flashbulb.text import first_line
 
 log = logging.getLogger(__name__)
 
-Grab = Callable[[], Pixels]
-"""A frame that is converted only if it is used."""
 OnSound = Callable[[Samples, datetime], object]
 
 UNUSED_SOUND = "%s has sound, which is not used. To keep what is said, add --listen."
@@ -111,7 +108,7 @@ class Stream:
         # These come faster than they play. A camera's own frames are never held back.
         pace = _Pace() if is_file or container.format.name == "hls" else None
         heard, played = self._track.of(container, self.name), self._played
-        self._reached = 0.0
+        self._reached, grabs = 0.0, Grabs(stream, self._max_side)
         for packet in container.demux():
             if packet.pts is not None:
                 end = (packet.pts + (packet.duration or 0)) * packet.time_base
@@ -130,8 +127,7 @@ class Stream:
                         continue
                     pace.wait_for(frame.time)
                     self._played = frame.time - origin if is_file else -math.inf
-                # The shape now, since a frame may outlive its connection.
-                yield partial(as_shown, frame, stream.sample_aspect_ratio, self._max_side)
+                yield grabs.of(frame)
 
 
 class _Pace:

@@ -10,7 +10,7 @@ from flashbulb.errors import InputError
 from flashbulb.reading import check_file, unreadable
 from flashbulb.records import Pixels
 from flashbulb.sources.dates import tagged
-from flashbulb.sources.decoding import as_shown, bound, decode, first_stamp, open_container
+from flashbulb.sources.decoding import Grab, Grabs, bound, decode, first_stamp, open_container
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -35,7 +35,11 @@ class VideoFile:
             self.duration = _declared_length(container, stream)
 
     def frames(self) -> Iterator[tuple[float, Pixels]]:
+        return ((offset, grab()) for offset, grab in self.grabs())
+
+    def grabs(self) -> Iterator[tuple[float, Grab]]:
         with self._open() as (container, stream):
+            grabs = Grabs(stream, self._max_side)
             step = 1 / float(stream.guessed_rate or 25)
             first = first_stamp(container)
             shift, offset = None if first is None else -first, -step
@@ -49,8 +53,7 @@ class VideoFile:
                     if shift is None or first_one or stamp + shift < offset:
                         shift = offset + step - stamp
                     offset = stamp + shift
-                pixels = as_shown(frame, stream.sample_aspect_ratio, self._max_side)
-                yield max(0.0, round(offset, 6)), pixels
+                yield max(0.0, round(offset, 6)), grabs.of(frame)
 
     def _decode(self, container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
         import av
