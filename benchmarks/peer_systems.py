@@ -175,7 +175,10 @@ class MemPalace(System):
 
     def __init__(self) -> None:
         super().__init__()
-        files = {"model.onnx": fetch(MINILM.networks[0]), "tokenizer.json": fetch(MINILM.tokenizer)}
+        files = {
+            "model.onnx": fetch(MINILM.networks[0].checkpoint),
+            "tokenizer.json": fetch(MINILM.tokenizer),
+        }
         # It keeps its settings, its locks and its model in the home folder.
         homes = dict.fromkeys(("HOME", "USERPROFILE", "MEMPALACE_CONFIG_DIR"), str(self._root))
         settings = {"ANONYMIZED_TELEMETRY": "False", "MEMPALACE_EMBEDDING_THREADS": "1"}

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from faces import enrol, room
+from flashbulb import SelectiveMemory
 from helpers import START, colour_of, picture, three_colours, write_video
 
 AFFECT = "at,label,intensity,utterance\n3,joy,0.9,I got the job!\n4,neutral,0.2,\n5.5,fear,1,\n"
@@ -21,8 +22,19 @@ def watch(run, tmp_path):
     return watch_clip
 
 
+def test_a_recordings_scenes_are_captioned_when_they_are_read(watch, run, store):
+    def captions():
+        return [scene.description for scene in SelectiveMemory(store).scenes("ada")]
+
+    assert watch().stdout.endswith("3 scenes kept for ada, 1 skipped.\n")
+    assert "no caption yet" in run("recall", "ada", "green", "--no-captions").stdout
+    assert captions() == [None] * 3
+    assert "Something green." in run("recall", "ada", "green").stdout
+    assert captions() == [None, "Something green.", None]
+
+
 def test_watch_prints_a_line_for_each_scene_and_a_summary(watch):
-    *kept, summary = watch().stdout.splitlines()
+    *kept, summary = watch("--captions").stdout.splitlines()
     assert [line.split()[0] for line in kept] == ["kept"] * 3
     assert kept[1].endswith("joy 0.90")
     assert "(60 frames)" in summary
@@ -66,7 +78,7 @@ def test_a_bad_affect_file_stops_the_run_before_anything_is_stored(watch, tmp_pa
 def test_a_truncated_video_keeps_what_was_stored_before_the_cut(watch, run, tmp_path):
     video = tmp_path / "clip.mkv"
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
-    assert "truncated" in watch(status=1).stderr.splitlines()[-1]
+    assert "truncated" in watch("--captions", status=1).stderr.splitlines()[-1]
     assert [s["description"] for s in run("scenes", "ada", "--json").json] == [
         "Something red.",
         "Something green.",

@@ -101,7 +101,7 @@ def test_the_main_job_opens_no_connection(any_face_model, tmp_path):
 
     assert calls("-c", "import socket; socket.socket()")
     assert calls("-m", "flashbulb", "enrol", person, photo_path(person)) == []
-    assert calls("-m", "flashbulb", "watch", video, "--affect", affect) == []
+    assert calls("-m", "flashbulb", "watch", video, "--affect", affect, "--captions") == []
     assert calls("-m", "flashbulb", "recall", person, "Remember the rocket?") == []
     assert sum(bool(scene["description"]) for scene in answer("scenes", person)) > 1
 

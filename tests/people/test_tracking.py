@@ -55,7 +55,7 @@ def test_recognition_runs_now_and_then(memory, model):
     film(memory, 0, 1, "ada", fps=30)
     model.searches = model.readings = 0
     assert set(active(film(memory, 1, 11, "ada", fps=30))) == {"ada"}
-    assert (model.searches, model.readings) == (50, 5)
+    assert (model.searches, model.readings) == (20, 5)
 
 
 def test_a_moving_face_keeps_its_track(memory, model):

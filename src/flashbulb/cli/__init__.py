@@ -5,33 +5,39 @@ import io
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from flashbulb.cli import (
-    archive,
-    chat,
-    compare,
-    demo,
-    doctor,
-    listen,
-    mcp,
-    models,
-    people,
-    privacy,
-    ros,
-    scenes,
-    serve,
-    turns,
-    watch,
-    worker,
-)
 from flashbulb.cli.output import Stopped, log_to_stderr, note, plain
 from flashbulb.errors import FlashbulbError
 
+_SHARED = {
+    "archive": "export import",
+    "people": "enrol identify people visits",
+    "privacy": "condition consent forget pause pin prune resume",
+    "scenes": "brief correct keep recall scenes why",
+    "turns": "hear say",
+}
+_ALONE = "chat compare demo doctor listen mcp models ros serve watch worker"
+_MODULES = {name: module for module, names in _SHARED.items() for name in names.split()}
+_MODULES |= {name: name for name in _ALONE.split()}
+
 
 class _Commands(click.Group):
+    """A command's module is imported only if it is used, so that each starts sooner."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return sorted(_MODULES)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        for wanted in [name] if name in _MODULES else _MODULES:  # click suggests from those it has
+            for one in vars(import_module(f"{__name__}.{_MODULES[wanted]}")).values():
+                if isinstance(one, click.Command):
+                    self.add_command(one)
+        return self.commands.get(name)
+
     def invoke(self, context: click.Context) -> Any:
         try:
             with log_to_stderr():
@@ -45,40 +51,6 @@ class _Commands(click.Group):
 @click.group(
     "flashbulb",
     cls=_Commands,
-    commands=[
-        demo.demo,
-        watch.watch,
-        compare.compare,
-        listen.listen,
-        turns.hear,
-        turns.say,
-        scenes.keep,
-        scenes.correct,
-        scenes.recall,
-        scenes.brief,
-        scenes.scenes,
-        scenes.why,
-        people.visits,
-        people.enrol,
-        people.identify,
-        people.people,
-        privacy.forget,
-        privacy.consent,
-        privacy.condition,
-        privacy.pause,
-        privacy.resume,
-        privacy.pin,
-        privacy.prune,
-        archive.export,
-        archive.import_,
-        serve.serve,
-        mcp.mcp,
-        ros.ros,
-        worker.worker,
-        chat.chat,
-        models.models,
-        doctor.doctor,
-    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="flashbulb")

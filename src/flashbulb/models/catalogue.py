@@ -117,11 +117,15 @@ MINILM = BuiltIn(
         "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
     ),
     (
-        HubFile(
-            *_MINILM,
-            "onnx/model.onnx",
-            90_387_606,
-            "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+        Graph(
+            "minilm",
+            1,
+            HubFile(
+                *_MINILM,
+                "onnx/model.onnx",
+                90_387_606,
+                "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+            ),
         ),
     ),
 )

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import onnx
+
 from flashbulb.models.graphs import bert, owlvit, siglip, smolvlm, whisper
 from flashbulb.models.graphs.writer import GraphWriter
 
@@ -22,6 +24,15 @@ BUILDERS = {
 
 if __name__ == "__main__":
     name, checkpoint, folder = sys.argv[1:]
-    graph = GraphWriter(Path(checkpoint), Path(folder))
-    BUILDERS[name](graph)
-    graph.save()
+    if name in BUILDERS:
+        graph = GraphWriter(Path(checkpoint), Path(folder))
+        BUILDERS[name](graph)
+        graph.save()
+    else:
+        # It is published as a graph. With its weights apart, they are mapped and not parsed.
+        onnx.save(
+            onnx.load(checkpoint),
+            Path(folder, "model.onnx"),
+            save_as_external_data=True,
+            location="weights",
+        )

@@ -160,7 +160,7 @@ class FolderStore:
     def has_scenes(self, person: str) -> bool:
         if (folder := self._folders().get(person)) is None:
             return False
-        if PersonFolder(folder).words.files():
+        if any(entry.name.endswith(".jsonl") for entry in entries(folder / WORDS)):
             return True
         records = folder / SCENES / "metadata"
         with (
