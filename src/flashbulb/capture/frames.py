@@ -7,11 +7,13 @@ import numpy as np
 
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.config import Rules
+from flashbulb.heap import give_back_memory
 from flashbulb.times import seconds_between
 
 _SPACING = 0.2  # seconds between held frames while nothing happens
 _CHANGED = 8  # of 255: the mean difference between outlines that makes a new view
 _AS_SHARP = 0.9  # of the sharpest frame: within this, being near the moment matters more
+_TRIM_EVERY = 25  # held frames, each of which splits a gap that a whole frame has left
 _OVERHEAD = 4096  # bytes that a frame takes beside its JPEG
 
 
@@ -22,7 +24,7 @@ class RecentFrames:
         self._rules = rules
         self._max_bytes = max_bytes
         self._held: list[tuple[str, Picture]] = []
-        self.bytes = 0
+        self.bytes = self._added = 0
 
     def add(self, person: str, picture: Picture) -> None:
         theirs = (held for who, held in reversed(self._held) if who == person)
@@ -30,6 +32,9 @@ class RecentFrames:
         if last is None or _adds_something(picture, last):
             insort(self._held, (person, picture.compressed()), key=lambda held: held[1].at)
             self.bytes += _size(picture)
+            self._added += 1
+            if self._added % _TRIM_EVERY == 0:
+                give_back_memory()
         while self.bytes > self._max_bytes and len(self._held) > 1:
             self._drop(self._least_missed())
 

@@ -1,13 +1,11 @@
 """Loading networks into ONNX Runtime, and their tokenizers, on first use."""
 
-import ctypes
 import logging
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 
 from flashbulb.cores import Turn, budget
 from flashbulb.errors import ModelUnavailableError
+from flashbulb.heap import give_back_memory
 from flashbulb.models.cache import network_path
 from flashbulb.models.catalogue import Graph, HubFile
 from flashbulb.models.downloads import fetch
@@ -65,7 +64,7 @@ class Network:
                 except ModelUnavailableError as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER
                     raise
-                _give_back_memory()
+                give_back_memory()
             return self._session
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
@@ -76,7 +75,7 @@ class Network:
     def unload(self) -> None:
         with self._lock, self._turn:
             self._session = None
-        _give_back_memory()
+        give_back_memory()
 
     def _open(self) -> Any:
         import onnxruntime
@@ -110,13 +109,6 @@ class Network:
             ) from error
         self._turn = _direct_ml_turn if _DIRECT_ML in session.get_providers() else nullcontext()
         return session
-
-
-def _give_back_memory() -> None:
-    """glibc keeps what was freed between blocks that are in use, and loading leaves much of it."""
-    if sys.platform == "linux":
-        with suppress(AttributeError):  # another C library
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _session(model: Path | bytes, options: Any, *, may_use_gpu: bool) -> Any:
