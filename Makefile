@@ -43,11 +43,14 @@ eval: .venv-test/ready .venv-peers/ready .venv-voice/ready
 	.venv-test/$(BIN)/python benchmarks/change_quality.py "$(FLASHBULB_DATA)"
 	.venv-test/$(BIN)/python benchmarks/expression_quality.py "$(FLASHBULB_DATA)"
 
-bench: .venv-bench/ready
+# Each is run, though one before it misses a target.
+bench: .venv-bench/ready .venv-peers/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make bench DATA=FOLDER"; exit 2; }
-	.venv-bench/$(BIN)/python benchmarks/speech_speed.py "$(FLASHBULB_DATA)"
-	.venv-bench/$(BIN)/python benchmarks/speed.py "$(FLASHBULB_DATA)"
-	.venv-bench/$(BIN)/python benchmarks/compare_cost.py "$(FLASHBULB_DATA)"
+	@missed=; for script in speech_speed speed visit live_cpu scale compare_cost; do \
+		PYTHONPATH=tests .venv-bench/$(BIN)/python benchmarks/$$script.py "$(FLASHBULB_DATA)" || missed="$$missed $$script"; \
+	done; \
+	.venv-peers/$(BIN)/python benchmarks/peer_scale.py "$(FLASHBULB_DATA)" || missed="$$missed peer_scale"; \
+	test -z "$$missed" || { echo "Missed or failed:$$missed"; exit 1; }
 
 lint: .venv-lint/ready
 	.venv-lint/$(BIN)/ruff check

@@ -6,13 +6,14 @@ Those that embed all use the same MiniLM file, on one thread.
 import logging
 import os
 import re
+import shutil
 import sqlite3
 from abc import ABC, abstractmethod
 from contextlib import ExitStack, closing
 from datetime import datetime
 from importlib.metadata import distributions
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
@@ -35,9 +36,15 @@ class System(ExitStack, ABC):
     packages: tuple[str, ...] = ()
     """What it needs from the `peers` extra."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Path | None = None) -> None:
+        """With a `root`, a later process finds the same memories, in the same order."""
         super().__init__()
-        self._root = Path(self.enter_context(TemporaryDirectory()))
+        self._root, self._begun = root or Path(self.enter_context(TemporaryDirectory())), 0
+
+    def _next_folder(self) -> Path:
+        self._begun += 1
+        (folder := self._root / f"talk-{self._begun}").mkdir(exist_ok=True)
+        return folder
 
     @classmethod
     def missing(cls) -> list[str]:
@@ -67,7 +74,7 @@ class Fts5(System):
     note = "SQLite alone: Porter stems and BM25, for any of the question's content words."
 
     def begin(self) -> None:
-        self._db = self.enter_context(closing(sqlite3.connect(Path(mkdtemp(dir=self._root), "db"))))
+        self._db = self.enter_context(closing(sqlite3.connect(self._next_folder() / "db")))
         self._db.execute(
             "CREATE VIRTUAL TABLE turns USING fts5(id UNINDEXED, text, tokenize=porter)"
         )
@@ -89,8 +96,8 @@ class MiniLm(System):
     name = "MiniLM"
     note = "The cosine of two sentence vectors alone. Nothing is written to disk."
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, root: Path | None = None) -> None:
+        super().__init__(root)
         self._encoder = MiniLmEncoder()
 
     def begin(self) -> None:
@@ -125,8 +132,8 @@ class Mem0(System):
     )
     packages = "mem0ai", "fastembed", "qdrant-client"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, root: Path | None = None) -> None:
+        super().__init__(root)
         self.enter_context(patch.dict(os.environ, MEM0_TELEMETRY="False", MEM0_DIR=str(self._root)))
         logging.getLogger("mem0.utils.spacy_models").setLevel(logging.ERROR)  # `note` says it
         from fastembed import SparseTextEmbedding
@@ -143,7 +150,7 @@ class Mem0(System):
     def begin(self) -> None:
         from mem0 import Memory
 
-        folder = Path(mkdtemp(dir=self._root))
+        folder = self._next_folder()
         unused = {"provider": "openai", "config": {"api_key": "unused"}}
         vectors = {"path": str(folder / "qdrant"), "embedding_model_dims": 384}
         self._memory = memory = Memory.from_config(
@@ -173,8 +180,8 @@ class MemPalace(System):
     note = "Its default search, which needs no language model, with a drawer for each turn."
     packages = "mempalace", "chromadb"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, root: Path | None = None) -> None:
+        super().__init__(root)
         files = {
             "model.onnx": fetch(MINILM.networks[0].checkpoint),
             "tokenizer.json": fetch(MINILM.tokenizer),
@@ -186,9 +193,11 @@ class MemPalace(System):
         from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
 
         self.enter_context(patch.object(ONNXMiniLM_L6_V2, "DOWNLOAD_PATH", self._root))
-        (model := self._root / "onnx").mkdir()
+        if (model := self._root / "onnx").exists():
+            return
+        model.mkdir()
         for name, file in files.items():
-            (model / name).write_bytes(file.read_bytes())
+            shutil.copyfile(file, model / name)
         # Chroma never reads these, but downloads the model if one is missing.
         for name in "config.json", "special_tokens_map.json", "tokenizer_config.json", "vocab.txt":
             (model / name).touch()
@@ -196,7 +205,7 @@ class MemPalace(System):
     def begin(self) -> None:
         from mempalace.palace import get_collection
 
-        self._path = mkdtemp(dir=self._root)
+        self._path = str(self._next_folder())
         self._drawers = get_collection(self._path)
 
     def add(self, turn: Turn) -> None:
@@ -216,17 +225,16 @@ class Flashbulb(System):
     name = "flashbulb"
     note = "It needs no language model, and stays silent by its shipped threshold."
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, root: Path | None = None) -> None:
+        super().__init__(root)
         config = Config(timezone="UTC", threads=1)
         self._memory = self.enter_context(
             SelectiveMemory(self._root, config=config, captions=False)
         )
-        self._people = 0
 
     def begin(self) -> None:
-        self._people += 1
-        self._person = f"talk-{self._people}"
+        self._begun += 1
+        self._person = f"talk-{self._begun}"
         self._ids: dict[str, str] = {}
 
     def add(self, turn: Turn) -> None:
@@ -246,6 +254,9 @@ class Flashbulb(System):
     def recall(self, question: str, now: datetime) -> Found:
         """Only what it is sure enough of."""
         return self._found(self._memory.recall(self._person, question, now=now))
+
+    def brief(self, question: str, now: datetime) -> None:
+        self._memory.brief(self._person, question, now=now)
 
     def _found(self, hits: list[Recollection]) -> Found:
         # A visit is a hit, but no turn.

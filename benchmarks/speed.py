@@ -19,7 +19,6 @@ from typing import Any
 import baseline
 import footage
 import numpy as np
-import scale
 from costs import FLASHBULB, Cost, apart, middle, of_call, of_command
 from PIL import Image, ImageOps
 
@@ -30,8 +29,8 @@ from flashbulb.models.siglip import SiglipEmbedder
 from flashbulb.pictures import read_picture
 
 BASELINE = sys.executable, baseline.__file__
-QUESTION = "Do you remember my black hoodie?"
-EMBEDDED, CAPTIONED, SCENES, LEAST_COSINE = 60, 10, 10_000, 0.99
+A_THING, WORDS = "Do you remember my black hoodie?", "What did I say about our talk?"
+EMBEDDED, CAPTIONED, LEAST_COSINE = 60, 10, 0.99
 
 Pair = tuple[Cost, Cost]
 
@@ -41,18 +40,23 @@ def record(data: Path, folder: Path, seconds: int) -> None:
     footage.appraise(folder / "affect.csv", seconds)
 
 
-def watch(data: Path, folder: Path) -> tuple[Cost, Cost, Cost]:
-    """The baseline, the sampled baseline, and flashbulb."""
+def watch(data: Path, folder: Path) -> tuple[Cost, Cost, Cost, Cost]:
+    """The baseline, the sampled baseline, flashbulb, and flashbulb with every caption."""
     video, affect, clip = folder / "video.mp4", folder / "affect.csv", footage.clips(data)[0]
-    flags = "--store", folder / "store", "--faces", "sface"
-    of_command(*FLASHBULB, "models", *flags)
-    of_command(*FLASHBULB, "enrol", "a", clip, *flags)
+    flags = "--faces", "sface", "--store"
+    of_command(*FLASHBULB, "models", *flags, folder / "store")
+    of_command(*FLASHBULB, "enrol", "a", clip, *flags, folder / "store")
+    shutil.copytree(folder / "store", folder / "lazy")
     of_command(*BASELINE, "enrol", folder / "plain", clip)
     shutil.copytree(folder / "plain", folder / "sampled")
-    ours = of_command(*FLASHBULB, "watch", video, "--affect", affect, *flags)
+    watching = *FLASHBULB, "watch", video, "--affect", affect, *flags
+    ours = of_command(*watching, folder / "lazy")
     sampled = of_command(*BASELINE, "watch", folder / "sampled", video, affect, "--sampled")
+    eager = of_command(*watching, folder / "store", "--captions")
     plain = of_command(*BASELINE, "watch", folder / "plain", video, affect)
     scenes = SelectiveMemory(folder / "store").scenes("a")
+    if [s.id for s in SelectiveMemory(folder / "lazy").scenes("a")] != [s.id for s in scenes]:
+        sys.exit("flashbulb stored other moments with captions than without.")
     said = sorted("" if s.scene_type == "first_meeting" else s.utterance for s in scenes)
     for name in ("plain", "sampled"):
         records = (json.loads(file.read_bytes()) for file in folder.glob(f"{name}/scenes/*.json"))
@@ -61,12 +65,12 @@ def watch(data: Path, folder: Path) -> tuple[Cost, Cost, Cost]:
     if not all(scene.description and scene.embedding_model for scene in scenes):
         sys.exit("flashbulb left a scene without its caption or its vector.")
     print(f"Each stored the same {len(scenes)} moments.")
-    return plain, sampled, ours
+    return plain, sampled, ours, eager
 
 
-def recall(folder: Path) -> Pair:
-    theirs = *BASELINE, "recall", folder / "plain", QUESTION
-    ours = *FLASHBULB, "recall", "a", QUESTION, "--store", folder / "store"
+def recall(folder: Path, question: str) -> Pair:
+    theirs = *BASELINE, "recall", folder / "plain", question
+    ours = *FLASHBULB, "recall", "a", question, "--store", folder / "store"
     rounds = [(of_command(*theirs), of_command(*ours)) for _ in range(5)]
     return middle(one for one, _ in rounds), middle(other for _, other in rounds)
 
@@ -94,30 +98,16 @@ def models(data: Path) -> tuple[Pair, Pair, float]:
     return by_turns(*embedders, frames[:30]), by_turns(*captioners, frames[:CAPTIONED]), cosine
 
 
-def novelty(store: Path) -> Pair:
-    scenes = store / "ada/memorable_scenes"
-    scale.write_scenes(scenes, SCENES)
-    search = scale.open_memory(store)._parts.search
-    checks = (
-        lambda vector: baseline.novelty(scenes / "embeddings", vector),
-        lambda vector: search.novelty("ada", vector),
-    )
-    vectors = [scale.vector(f"view {number}", 768) for number in range(10)]
-    assert abs(checks[0](vectors[0]) - checks[1](vectors[0])) < 1e-5
-    time.sleep(3)  # a folder that has just changed is listed again at every check
-    return by_turns(*checks, vectors)
-
-
-def row(name: str, pair: Pair, by: str, must: float, goal: float | None) -> bool:
+def row(name: str, pair: Pair, by: str, must: float | None, goal: float | None) -> bool:
     theirs, ours = (getattr(cost, by) for cost in pair)
     ratio, unit = theirs / ours, {"cpu": "CPU s", "wall": "s", "peak_gb": "GB"}[by]
-    verdict = "MISSED" if ratio < must else "goal met" if goal and ratio >= goal else "met"
+    verdict = "MISSED" if ratio < (must or 0) else "goal met" if goal and ratio >= goal else ""
     clock = f"; on the clock {pair[0].wall:.3g} s to {pair[1].wall:.3g} s" if by == "cpu" else ""
     print(
-        f"{name:30} {theirs:9.3g} {ours:9.3g} {unit:5} {ratio:6.2f} {must:5g} {goal or '':>5}"
+        f"{name:30} {theirs:9.3g} {ours:9.3g} {unit:5} {ratio:6.2f} {must or '':>5} {goal or '':>5}"
         f"  {verdict}{clock}"
     )
-    return ratio >= must
+    return ratio >= (must or 0)
 
 
 def main() -> None:
@@ -131,18 +121,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         apart(record, arguments.data, folder, arguments.seconds)
-        plain, sampled, watched = watch(arguments.data, folder)
-        recalled, checked = recall(folder), apart(novelty, folder / "long")
+        plain, sampled, watched, eager = watch(arguments.data, folder)
+        thing, words = recall(folder, A_THING), recall(folder, WORDS)
     embedded, captioned, cosine = apart(models, arguments.data)
     print(f"{'':30} {'Baseline':>9} {'flashbulb':>9} {'':5} {'Ratio':>6} {'Must':>5} {'Goal':>5}")
     met = [
-        row("The whole recording", (plain, watched), "cpu", 5, 15),
-        row("The same, baseline sampled", (sampled, watched), "cpu", 1.7, 3),
+        row("The whole recording", (plain, watched), "cpu", 10, 20),
+        row("  with every caption", (plain, eager), "cpu", None, None),
+        row("The same, baseline sampled", (sampled, watched), "cpu", 2.5, 4),
+        row("  with every caption", (sampled, eager), "cpu", None, None),
         row("Image embedding", embedded, "cpu", 2.2, 3),
         row("Caption", captioned, "cpu", 1.6, 3),
-        row(f"Novelty among {SCENES:,} scenes", checked, "wall", 100, None),
-        row("Cold recall", recalled, "wall", 3, 6),
-        row("Peak memory", (plain, watched), "peak_gb", 2, 3),
+        row("Cold recall, of a thing", thing, "wall", 8, 12),
+        row("Cold recall, of words", words, "wall", 8, 12),
+        row("Peak memory", (plain, watched), "peak_gb", 3.5, 5),
+        row("  with every caption", (plain, eager), "peak_gb", None, None),
     ]
     print(f"Worst cosine to fp32 on {EMBEDDED} photos: {cosine:.4f} (at least {LEAST_COSINE})")
     sys.exit(int(not all(met) or cosine < LEAST_COSINE))
