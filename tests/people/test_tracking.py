@@ -168,3 +168,13 @@ def test_strangers_are_enrolled_only_on_request_and_only_when_steady_and_new(mem
     assert film(eager, 60, 65, "cy")[-1].person == guest
     assert eager.people() == ["ada", "bo", guest]
     assert [scene.scene_type for scene in eager.scenes(guest)] == ["first_meeting"]
+
+
+@pytest.mark.parametrize("frames", [31, 33, 35])
+def test_another_process_withdraws_them_from_the_next_frame(memory, open_memory, frames):
+    def named(frame):
+        return memory.see(room("ada"), at=at(frame / 30), still=False).faces[0].person
+
+    assert [named(frame) for frame in range(frames)][-1] == "ada"
+    open_memory().set_consent("ada", "withdrawn")
+    assert named(frames) is None

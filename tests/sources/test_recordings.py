@@ -8,6 +8,7 @@ from PIL import ExifTags, Image
 
 from flashbulb import InputError
 from flashbulb.sources.choice import open_recording
+from flashbulb.sources.video import VideoFile
 from helpers import START, colour_of, difference, picture, three_colours, write_video
 
 
@@ -110,3 +111,19 @@ def test_every_real_recording_plays_to_its_end(data):
         offsets = [offset for offset, _ in opened(file, max_side=64).frames()]
         assert 0 <= offsets[0] < 0.1 < offsets[-1], file
         assert offsets == sorted(offsets), file
+
+
+def test_frames_that_go_unused_are_not_decoded_and_come_back_when_wanted(tmp_path):
+    with av.open(video := tmp_path / "clip.mp4", "w") as container:
+        stream = container.add_stream("mpeg4", rate=30, options={"bf": "2"})
+        stream.width, stream.height = 128, 96
+        for _ in range(120):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture())))
+        container.mux(stream.encode())
+    assert len([*VideoFile(video, max_side=128).frames()]) == 120
+    offered = []
+    for offset, grab in VideoFile(video, max_side=128).grabs():
+        offered.append(offset)
+        if offset >= 2:
+            assert colour_of(grab()) == "red"
+    assert sum(offset < 2 for offset in offered) < 30 == sum(offset > 2.99 for offset in offered)

@@ -56,6 +56,15 @@ class ConsentFilter:
                 del timeline.clearances[person]
         return [self.events.decided(decision) for decision in ended]
 
+    def has_changed(self, timeline: Timeline) -> bool:
+        """Whether anyone's terms call for a review. It is cheap enough for every frame."""
+        for person, then in [*timeline.clearances.items()]:
+            terms = self.permissions.terms(person)
+            now = terms.mark, terms.condition, self.permissions.bar(person, terms)
+            if terms.withdrawn or now != (then.mark, then.condition, then.bar):
+                return True
+        return False
+
     def cleared(self, timeline: Timeline, sighting: Sighting, at: datetime) -> Sighting:
         """The sighting without those who were barred at the last review."""
         if self.permissions.paused:

@@ -25,8 +25,8 @@ from flashbulb.store.failover import Failover
 from flashbulb.times import seconds_between
 
 _FACE_SEARCH = 0.3  # seconds between searches for the face of a first meeting
-# Seconds, in what is declared to be footage. The writer reads consent again before it stores.
-_CONSENT_EVERY, _HOLD_EVERY = 0.195, 0.095
+# Seconds, in what is declared to be footage. A change of anyone's terms brings a review forward.
+_REVIEW_EVERY, _HOLD_EVERY = 0.195, 0.095
 
 
 @dataclass(eq=False)
@@ -54,7 +54,9 @@ class FrameIntake:
             decisions = self.pipeline.end(self.places.take_stale(frame))
             timeline = self.places.of(frame.source, camera=True)
             with (camera := timeline.camera(frame.source)).lock:
-                rereads = _is_due(camera.reviewed, frame, still, _CONSENT_EVERY)
+                rereads = _is_due(camera.reviewed, frame, still, _REVIEW_EVERY)
+                with timeline.lock:
+                    rereads = rereads or self.consent.has_changed(timeline)
                 camera.reviewed = frame.at if rereads else camera.reviewed
                 seen = self._look(camera, frame, person, still, rereads)
                 with timeline.lock:

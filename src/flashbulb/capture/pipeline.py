@@ -251,8 +251,6 @@ class Pipeline:
         with self.events.delivered():
             for timeline in self.places.all():
                 with timeline.lock:
-                    for camera in timeline.cameras.values():
-                        camera.reviewed = None
                     if now := timeline.now:
                         self.consent.review(timeline, [], now)
 

@@ -77,7 +77,7 @@ class Camera:
     current: dict[str, Picture] = field(default_factory=dict)
     """The frame that came last, for each person in it."""
     reviewed: datetime | None = None
-    """The last frame for which consent was read from the store."""
+    """The last frame for which those in view were looked up in the store."""
     offered: datetime | None = None
     """The last frame that was weighed for holding."""
     measured: Moment | None = None

@@ -20,10 +20,10 @@ _LONGEST = 4000  # characters, far more than the tokens that are read
 class _Bert:
     """It takes one text at a time: on a CPU, padding a batch costs what batching would save."""
 
-    def __init__(self, model: BuiltIn, most_tokens: int, *, mapped: bool = True) -> None:
+    def __init__(self, model: BuiltIn, most_tokens: int) -> None:
         self._model = model
         self._most_tokens = most_tokens
-        self._network = Network(model.networks[0], mapped=mapped)
+        self._network = Network(model.networks[0])
 
     def prepare(self) -> None:
         cache.prepare(self._model)
@@ -67,7 +67,7 @@ class Reranker(_Bert):
     """Reads an English question and a passage together, which two vectors cannot do."""
 
     def __init__(self) -> None:
-        super().__init__(RERANKER, 192, mapped=False)
+        super().__init__(RERANKER, 192)
 
     def relevance(self, question: str, passages: Sequence[str]) -> list[float]:
         """From about -11, unrelated, to 10."""
@@ -87,7 +87,7 @@ class Reader(_Bert):
     """Four times the reranker's size, and better at telling whether a passage holds an answer."""
 
     def __init__(self) -> None:
-        super().__init__(READER, 160, mapped=False)
+        super().__init__(READER, 160)
 
     def answers(self, question: str, passage: str) -> float:
         """Log odds, for a question with a question word."""
