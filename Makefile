@@ -12,15 +12,8 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: demo test eval bench lint clean
 .PRECIOUS: .venv-%/ready
 
-demo: .venv-demo/faces
+demo: .venv-demo/ready
 	@.venv-demo/$(BIN)/flashbulb demo
-
-# OpenCV's face files come from the model hub. Where they cannot be had, dlib's come from PyPI.
-.venv-demo/faces: .venv-demo/ready
-	@.venv-demo/$(BIN)/flashbulb models --faces sface || { \
-		echo "Installing dlib, to recognise faces without those files."; \
-		.venv-demo/$(BIN)/python -m pip install --quiet --prefer-binary --editable ".[dlib]"; }
-	@touch $@
 
 # Three workers fill two cores, since many tests wait for a server.
 test: .venv-test/ready

@@ -221,13 +221,25 @@ def test_time_phrases(question, now, zone):
         assert period.start.timestamp() <= period.end.timestamp() or is_open
 
 
+@examples(200)
+@given(st.integers(2, 300), st.datetimes(datetime(2003, 1, 1), datetime(2100, 1, 1)), ZONE)
+def test_so_many_days_ago_is_around_that_day(days, now, zone):
+    now = now.replace(tzinfo=zone)
+    period = understand(f"What did I say {days} days ago?", now).period
+    assert period.start <= now - timedelta(days=days) <= period.end <= now
+    assert period.end - period.start <= timedelta(days=3 + days / 2)
+
+
 @examples(50)
 @given(QUESTION, MOMENT, ZONE)
 def test_recall_at_any_time(memory, question, now, zone):
     if not memory.people():
         memory.keep("ada", picture(), utterance="A red kite, last week", at=START)
     with result_or(InputError):
-        memory.recall("ada", question, now=now.replace(tzinfo=zone))
+        hits = memory.recall("ada", question, now=now.replace(tzinfo=zone))
+        stored = [hit for hit in hits if hit.scene.scene_type != "visit"]
+        assert [hit.scene for hit in stored] in ([], memory.scenes("ada"))
+        assert all(0.3 <= hit.confidence <= 1 and hit.why for hit in stored)
 
 
 @examples(400)

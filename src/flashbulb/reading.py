@@ -69,20 +69,17 @@ def read_json(data: bytes | str) -> Any:
 
 def read_text(path: Path, max_bytes: int) -> str:
     """A file in UTF-8, UTF-16 or Windows-1252, with plain newlines."""
-    from charset_normalizer import from_bytes
+    from ftfy import guess_bytes
 
     try:
-        data = read_file_or_pipe(path, max_bytes)
+        text, _ = guess_bytes(read_file_or_pipe(path, max_bytes))
     except OSError as error:
         raise unreadable(path, error) from error
-    # Left to choose among all encodings, the detector misreads short files.
-    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
-    matches = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False)
-    match = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
-    if match is None or "\0" in str(match):
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
-    text = re.sub(r"\r\n?", "\n", str(match)).lstrip("\ufeff")
-    return re.sub(r"(?m)^```\w*$", "", text)  # the fence around text copied from a page or a chat
+    return re.sub(r"\r\n?", "\n", text).lstrip("\ufeff")
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

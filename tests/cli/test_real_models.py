@@ -33,11 +33,14 @@ def test_the_demo_answers_rightly_and_leaves_the_users_store_alone(any_face_mode
         ["Look at this! They picked me for the next mission!"],
         [],
         ["Look what my crew gave me for my retirement!"],
-        ["New York."],
+        ["I have moved. I live in Boston now.", "In Arlington, by the river."],
         ["For your stiff knee, try a short walk after lunch."],
         [None],
         [],
+        [],
     ]
+    left, top, width, height = questions[6]["recalled"][0]["box"]
+    assert left < 0.1 < left + width < 0.25 and 0.7 < top < 0.86 < top + height
     assert "rocket" in questions[1]["recalled"][0]["scene"]["description"].lower()
     assert not Path(os.environ["FLASHBULB_STORE"]).exists()
 

@@ -132,17 +132,28 @@ CLEAN = "selective_memory:\n  cooldown: 2.5\n  label_weights:\n    fierté: 0.7\
         (CLEAN, "utf-16"),
         (CLEAN, "cp1252"),
         (CLEAN.replace("\n", "\r\n\r\n"), "utf-8"),
-        (CLEAN.replace("  ", "\t"), "utf-8"),
-        (CLEAN.replace("  ", "    ").replace("    cooldown", "\tcooldown"), "utf-8"),
-        (CLEAN.replace(" ", "\xa0"), "utf-8"),
         (CLEAN.replace(".", ","), "utf-8"),
         (CLEAN.replace("selective_memory", "Selective-Memory"), "utf-8"),
-        (f"```yaml\n{CLEAN}```\n", "utf-8"),
     ],
 )
 def test_a_file_as_people_save_it(load, text, encoding):
     rules = load(text, encoding).selective_memory
     assert (rules.cooldown, rules.label_weights["fierté"]) == (2.5, 0.7)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("  ", "\t"), "line 2: there is a tab"),
+        (CLEAN.replace(": 2.5", ":\t2.5"), "line 2: there is a tab"),
+        (CLEAN.replace(" ", "\xa0"), "line 2: there is a no-break space"),
+        ("robot: \u201clobby\u201d", "line 1: the quotes are curly"),
+        (f"```yaml\n{CLEAN}```\n", "line 1: that is a code fence"),
+    ],
+)
+def test_what_was_pasted_in_is_named(load, text, message):
+    with pytest.raises(ConfigError, match=message):
+        load(text)
 
 
 @pytest.mark.parametrize(

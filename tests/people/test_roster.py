@@ -37,7 +37,7 @@ def test_a_profile_is_read_in_any_usual_encoding_and_a_damaged_one_is_not_overwr
     memory, store
 ):
     profile = store / "ada/user_info.json"
-    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+    for encoding in ("utf-8-sig", "utf-16"):
         profile.write_text('{"user_name": "Zoë"}', encoding)
         assert memory.name_of("ada") == "Zoë"
     profile.write_text('{"hobby": "che')

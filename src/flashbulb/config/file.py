@@ -17,6 +17,13 @@ Key = tuple[str, ...]
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 _UNFIT = re.compile(r"[\0\ud800-\udfff]")  # only an escape gives these, and no path can hold them
+# YAML refuses these with no hint of the cause, or takes them for part of a word.
+_PASTED = {
+    r"^ *\t[ \t]*[^#\s]|^[ \w-]+:\t+[^#\s]": "there is a tab. Write spaces",
+    r"^[ \w:-]*(?<!\w)\xa0": "there is a no-break space. Type the spaces again",
+    r"^[ \w-]+: +[\u2018\u201c]": "the quotes are curly. Write straight ones, or none",
+    r"^```": "that is a code fence. Remove it",
+}
 
 
 @dataclass
@@ -34,12 +41,9 @@ def read_settings(path: Path) -> SettingsFile:
         text = read_text(path, SETTINGS_BYTES)
     except InputError as error:
         raise ConfigError(str(error)) from error
-    # YAML takes a pasted no-break space for part of a word, and forbids tabs.
-    # A tab counts as one level of the file's own indentation.
-    text = text.replace("\xa0", " ")
-    text = text.expandtabs(min(map(len, re.findall(r"(?m)^ {1,16}(?=\w)", text)), default=2))
     file = SettingsFile(path)
     try:
+        _check_marks(text, path)
         _check_size(text, path)
         root = yaml.compose(text, yaml.SafeLoader)
         if root is None or root.tag == _NULL:
@@ -62,6 +66,13 @@ def read_settings(path: Path) -> SettingsFile:
     if "perception" in file.values:
         _unwrap_nadine(file)
     return file
+
+
+def _check_marks(text: str, path: Path) -> None:
+    for pattern, fault in _PASTED.items():
+        if found := re.search(f"(?m){pattern}", text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise ConfigError(f"{path}, line {line}: {fault}.")
 
 
 def _check_size(text: str, path: Path) -> None:
@@ -134,7 +145,7 @@ def _value(node: yaml.Node, key: Key, file: SettingsFile) -> object:
             "Put the value in 'single quotes'."
         )
     # Left as text for the schema to read: to YAML, `no` is false and `010` is eight.
-    return None if node.tag == _NULL else re.sub(r"^[“‘](.*)[”’]$", r"\1", node.value)  # noqa: RUF001
+    return None if node.tag == _NULL else node.value
 
 
 def _unwrap_nadine(file: SettingsFile) -> None:

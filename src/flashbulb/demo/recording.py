@@ -57,6 +57,17 @@ def record(visit: Visit, folder: Path) -> tuple[Path, Path]:
     return video, affect
 
 
+def garage() -> Iterator[tuple[float, Image.Image]]:
+    """Each frame with its second. A cup is put down, and stays."""
+    room = Image.fromarray(read_picture(photo_path("motorcycle")))
+    cup = Image.fromarray(read_picture(photo_path("coffee"))).crop((150, 0, 440, 320))
+    for index in range(16):
+        if index == 4:
+            room = room.copy()
+            room.paste(cup.resize((90, 100)), (30, 380))
+        yield index / 2, room
+
+
 def _pictures(visit: Visit) -> Iterator[Image.Image]:
     """The visitor comes out of the dark, and then holds things up beside their face."""
     visitor = Image.new("RGB", _SIZE, _WALL)

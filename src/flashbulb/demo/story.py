@@ -43,23 +43,30 @@ VISITS = (
     ),
 )
 
-TALK = (
-    ("agent", "Good evening!"),
-    ("admiral", "Hello again, how are you?"),
-    ("agent", "Very well. Where did you grow up?"),
-    ("admiral", "New York."),
-    ("agent", "For your stiff knee, try a short walk after lunch."),
-    ("admiral", "Thanks, good night."),
-)
-"""Later, with no camera."""
+TALKS = {
+    "Two weeks ago": (
+        ("agent", "Good evening! Where do you live?"),
+        ("admiral", "In Arlington, by the river."),
+        ("agent", "For your stiff knee, try a short walk after lunch."),
+        ("admiral", "Off the record, I am afraid of the dentist."),
+    ),
+    "Yesterday": (
+        ("admiral", "Hello again, how are you?"),
+        ("admiral", "I have moved. I live in Boston now."),
+    ),
+}
+"""With no camera."""
+
+DAYS_AGO = {"visits": 21, "Two weeks ago": 14, "Yesterday": 1}
 
 QUESTIONS = (
     ("astronaut", "Do you remember the cat I showed you?"),
     ("astronaut", "Remember when I told you about the mission?"),
     ("astronaut", "Do you remember my trip to Paris?"),
     ("admiral", "What did I get for my retirement?"),
-    ("admiral", "Where did I grow up?"),
+    ("admiral", "Where do I live?"),
     ("admiral", "What did you suggest for my knee?"),
-    ("admiral", "When did we first meet?"),
+    ("admiral", "Where did I leave my cup?"),
+    ("admiral", "What am I afraid of?"),
     ("admiral", "Do you remember the cat I showed you?"),
 )

@@ -16,11 +16,8 @@ def as_record(data: bytes | None, max_bytes: int | None = RECORD_BYTES) -> Recor
     if not data or (max_bytes is not None and len(data) > max_bytes):
         return None
     try:
-        try:
-            value = read_json(data)
-        except InputError:  # as an editor on Windows may save it
-            value = read_json(data.decode("cp1252"))
-    except ValueError:
+        value = read_json(data)
+    except InputError:
         return None
     return value if isinstance(value, dict) else None
 

@@ -31,7 +31,8 @@ class Contents:
         self._check_sizes(limit_mb)
         entries = {}
         for entry in archive.infolist():
-            parts = unicodedata.normalize("NFC", _name(entry)).removeprefix("./").split("/")
+            name = unicodedata.normalize("NFC", entry.orig_filename).replace("\\", "/")
+            parts = name.removeprefix("./").split("/")
             if stat.S_ISLNK(entry.external_attr >> 16):
                 raise self._refused(f"holds the link {entry.filename[:200]!r}")
             if not all(map(is_portable, parts if parts[-1] else parts[:-1])):
@@ -88,7 +89,7 @@ class Contents:
 @contextmanager
 def opened(path: Path, limit_mb: float) -> Iterator[Contents]:
     try:
-        archive = zipfile.ZipFile(path)
+        archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
         try:
             contents = Contents(archive, path, limit_mb)
         except BaseException:
@@ -105,12 +106,3 @@ def opened(path: Path, limit_mb: float) -> Iterator[Contents]:
         ) from error
     with archive:
         yield contents
-
-
-def _name(entry: zipfile.ZipInfo) -> str:
-    """Some zip programs write UTF-8 without saying so, and some write backslashes."""
-    name = entry.orig_filename
-    if not entry.flag_bits & 0x800:
-        name = name.encode("cp437", "replace").decode(errors="surrogateescape")
-        name = name if name.isprintable() else entry.orig_filename
-    return name.replace("\\", "/")
