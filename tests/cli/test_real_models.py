@@ -1,20 +1,25 @@
 """The real command with the real models, each call in a process of its own."""
 
+import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from flashbulb.demo.recording import photo_path, record
 from flashbulb.demo.story import VISITS
-from helpers import absent, flashbulb, picture, python, write_video
+from helpers import ROOT, absent, flashbulb, picture, python, write_video
+from manual import fences
 
 pytestmark = pytest.mark.usefixtures("real_models")
 
@@ -129,3 +134,24 @@ def test_a_stop_signal_keeps_what_was_stored(tmp_path):
         _, errors = process.communicate(timeout=120)
     assert errors.splitlines()[-1].startswith("Stopped.")
     assert answer("scenes", "ada")[0]["id"] in first
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.open(photo_path("cat")).convert("RGB").save("frame.jpg")
+    page = ROOT / "docs/tutorial.md"
+    steps = [*zip(fences(page, "python"), fences(page, "text"), strict=True)]
+
+    def gist(text):
+        """Without what differs with the day and the processor."""
+        lines = (
+            line
+            for line in text.splitlines()
+            if not re.search(r"\.jpg|caption:|Coming up|Saturday", line)
+        )
+        return [re.sub(r"\b[A-Z][a-z]{2} \d+ [A-Z][a-z]{2}\b|[\d.]*\d", "", line) for line in lines]
+
+    for program, shown in steps:
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(program, {})
+        assert gist(printed.getvalue()) == gist(shown)

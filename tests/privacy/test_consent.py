@@ -286,3 +286,9 @@ def test_a_merge_carries_the_terms_and_lifts_no_pause(memory, store):
     memory.merge("guest", "ada")
     assert (memory.terms("ada").condition, memory.terms("guest").consent) == ("intensity", "paused")
     assert traces(store, "set aside") == ["ada/.flashbulb/aside/old.jpg"]
+
+
+def test_a_crop_holds_no_neighbours_face(memory, store):
+    memory.enrol("ada", view := room(("ada", 120, 100), ("bo", 225, 50)))
+    (crop,) = store.glob("ada/faces/*.jpg")
+    assert shows(view, "bo") and shows(crop, "ada") and not shows(crop, "bo")

@@ -29,7 +29,6 @@ def read(tmp_path):
     [
         CLEAN,
         CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", " , "),
@@ -55,6 +54,11 @@ def test_a_file_as_people_save_it(read, text, encoding):
         (1.5, "joy", 0.9, "Café time"),
         (3, "sad", 0.4, None),
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "mac_roman"])
+def test_a_file_from_excel_on_an_older_mac(read, encoding):
+    assert read(CLEAN.replace("\n", "\r"), encoding)[0].utterance == "Café time"
 
 
 @pytest.mark.parametrize(

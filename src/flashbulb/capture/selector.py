@@ -182,7 +182,7 @@ class Selector:
         """Why a turn that the policy let go is kept all the same, if it is."""
         ours = isinstance(policy, Adaptive) or not (self._named or condition)
         if self._rules.keep_essentials and ours and talk.is_essential:
-            return "it would hurt to lose, so its words are kept whatever they score"
+            return "it is an essential fact, so it is kept whatever it scores"
         if self._rules.keep_talk and not talk.is_small_talk:
             return "its words are kept, as all but small talk are"
         return None
@@ -198,7 +198,7 @@ class Selector:
         elif talk.is_small_talk or talk.repeated(None):
             reason = _SMALL_TALK if talk.is_small_talk else _REPEAT
         else:
-            kept, reason = True, "the agent said it, and it is no small talk"
+            kept, reason = True, "the agent said more than small talk"
         decision = Decision(
             turn.person,
             turn.at,

@@ -1,20 +1,24 @@
-"""`SelectiveMemory`, with its calls for seeing, feeling, keeping and recalling."""
+"""`SelectiveMemory`: each call checks its arguments, and hands them to one of its parts."""
 
 import inspect
 import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from flashbulb import cores
+from flashbulb.capture.hearing.ears import Ears, Utterance
+from flashbulb.capture.hearing.listener import Listener
 from flashbulb.capture.moment import Moment, Picture
 from flashbulb.capture.photos import turn_with_photos
+from flashbulb.capture.snapshots import snapshot
 from flashbulb.config import Config, load_config, with_model_defaults
 from flashbulb.config.callables import by_position
 from flashbulb.errors import (
@@ -24,13 +28,10 @@ from flashbulb.errors import (
     ModelError,
     ModelUnavailableError,
 )
-from flashbulb.ids import person_id
+from flashbulb.ids import person_id, scene_ids
 from flashbulb.limits import TEXT_CHARACTERS
 from flashbulb.memory.components import Components
-from flashbulb.memory.hearing import HearingCalls
-from flashbulb.memory.household import household_of
-from flashbulb.memory.people import PeopleCalls
-from flashbulb.memory.privacy import PrivacyCalls
+from flashbulb.memory.household import household_of, visits_of
 from flashbulb.models.base import (
     Captioner,
     Embedder,
@@ -41,37 +42,54 @@ from flashbulb.models.base import (
     VoiceDetector,
 )
 from flashbulb.models.choice import Models, prepare
+from flashbulb.people.enrolment import Enrolment, LeftOut, Material
 from flashbulb.pictures import ImageLike, is_picture, read_picture
+from flashbulb.privacy.archive import Importer
+from flashbulb.privacy.permissions import MEMORY_OFF
 from flashbulb.recall.brief import brief, plans
 from flashbulb.recall.filters import Filters, as_question, check_bounds
 from flashbulb.records import (
     AGENT,
     DEFAULT_SOURCE,
+    RATE,
     Affect,
     Brief,
+    Consent,
     Day,
     Decision,
+    Dropped,
     Event,
     Frame,
+    Identity,
     Kind,
+    Pixels,
     Plan,
+    Profile,
+    Receipt,
     Recollection,
     Scene,
+    Screening,
     Sighting,
     Status,
+    Terms,
+    Transfer,
+    Visit,
 )
 from flashbulb.selection.advice import useless_settings
 from flashbulb.selection.base import EVERY_KIND, Policy, checked_policy, judges, reads
+from flashbulb.sources.sound import Resampler, SoundFile, SoundLike
 from flashbulb.store.base import Store
 from flashbulb.store.choice import open_store
-from flashbulb.store.lookup import no_such_scene
-from flashbulb.text import tidy
-from flashbulb.times import before, to_utc
+from flashbulb.store.lookup import no_such_scene, pinned, require
+from flashbulb.text import counted, tidy
+from flashbulb.times import before, span, to_utc
 
 log = logging.getLogger(__name__)
 
+_MOST_STREAMS = 64
 
-class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
+
+class SelectiveMemory:
     """Decides which moments to keep for each person, keeps them, and recalls them.
 
     It is safe to call from several threads. Models load on first use. In every method a time is
@@ -529,6 +547,296 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
     ) -> None:
         self.close(wait=not isinstance(error, KeyboardInterrupt | SystemExit))
 
+    def listen(
+        self,
+        audio: SoundLike,
+        *,
+        person: str | None = None,
+        at: datetime | None = None,
+        source: str = DEFAULT_SOURCE,
+        rate: int = RATE,
+        last: bool = False,
+    ) -> list[Decision]:
+        """Take in a sound file, as a path or bytes, or an array of samples as they come.
+
+        It gives a decision for each utterance that has ended. With samples, one that is under way
+        goes on in the next call, unless this is the `last`. `at` is when the sound began; by
+        default it has just ended. Without `person`, the camera of that place tells who spoke.
+        """
+        person, source = None if person is None else person_id(person), str(source)
+        start = None if at is None else to_utc(at, self._parts.zone)
+        if isinstance(audio, str | bytes | os.PathLike):
+            file = SoundFile(audio)
+            self._parts.start_writing()
+            return list(_play(self._parts.ears(person, source), file, start))
+        self._parts.start_writing()
+        ears, resampler = self._stream(person, source)
+        with ears.lock:
+            samples = resampler.of_array(audio, rate)
+            began = start or datetime.now(UTC) - timedelta(seconds=len(samples) / RATE)
+            ended = ears.catch(samples, began, timed=start is not None)
+            return _written(ears, [*ended, *(ears.flush() if last else ())])
+
+    def listener(self, *, person: str | None = None, source: str = DEFAULT_SOURCE) -> Listener:
+        """`listen` in the background, for a `with` block. Its `put` never waits for a model."""
+        self._parts.start_writing()
+        person = None if person is None else person_id(person)
+        return Listener(self._parts.ears(person, str(source)), self._parts.zone)
+
+    def people(self) -> list[str]:
+        """The ids of everyone in the store."""
+        return self._parts.store.people()
+
+    def enrol(
+        self,
+        person: str,
+        images: Material | Iterable[Material],
+        *,
+        name: str | None = None,
+        force: bool = False,
+        bgr: bool = False,
+        left_out: LeftOut | None = None,
+    ) -> Profile:
+        """Learn a face from a picture, a folder or a video file of them, or from a list of such.
+
+        One with no usable face, or several of like size, is left out with a warning; if all are,
+        that is an error. So is a face that belongs to someone else, and one that is unlike their
+        others is left out, unless `force` is set. `left_out` hears the name and the error of each.
+        """
+        parts, person, name = self._parts, person_id(person), tidy(name, "name")
+        parts.check_open()
+        parts.permissions.check_enrolment(person)
+        first, *_ = Enrolment(parts.config, parts.gallery, bgr=bgr).enrol(
+            person, images, force=force, left_out=left_out
+        )
+        if name:
+            parts.roster.rename(person, name)
+        parts.intake.enrolled(Frame(read_picture(first.picture), to_utc(None, parts.zone)), person)
+        return self.profile(person)
+
+    def identify(self, image: ImageLike, *, bgr: bool = False) -> Identity:
+        """Whose the nearest face is. Its `person` is None for a stranger, or for no face."""
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        return self._parts.gallery.identify(pixels)
+
+    def profile(self, person: str) -> Profile:
+        """Their display name, consent and condition, and how many faces and scenes they have."""
+        profile = self._parts.roster.profile(person_id(person))
+        terms = self._parts.permissions.terms(profile.id)
+        return replace(profile, consent=terms.consent, condition=terms.condition)
+
+    def name_of(self, person: str) -> str:
+        """Their display name, or their id if they have none."""
+        return self._parts.roster.name_of(person_id(person))
+
+    def active_person(
+        self, *, at: datetime | None = None, source: str = DEFAULT_SOURCE
+    ) -> str | None:
+        """Whose a turn from that source would be, up to a minute ago. None unless it is certain."""
+        return self._parts.pipeline.person_at(to_utc(at, self._parts.zone), str(source))
+
+    def visits(
+        self,
+        person: str | None = None,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[Visit]:
+        """Who was seen, where, and from when to when: one person's or everyone's, oldest first.
+
+        They are recorded under the preset `companion`, and are withheld as recall is.
+        """
+        period = span(since, until, self._parts.zone)
+        found = visits_of(self._parts, self.people() if person is None else [person_id(person)])
+        return [v for v in found if period is None or (v.start <= period[1] and v.end >= period[0])]
+
+    def rename(self, person: str, name: str) -> None:
+        """Change the display name. An id never changes."""
+        if not (given := tidy(name, "name")):
+            raise InputError("The name is empty. Give one, or the id to go back to that.")
+        self._parts.check_open()
+        self._parts.roster.rename(person_id(person), given)
+
+    def move_scene(self, person: str, scene_id: str, to: str) -> Scene:
+        """File one scene under another person."""
+        person, to = person_id(person), person_id(to)
+        self._parts.check_open()
+        self._parts.permissions.check_transfer(person, to)
+        moved = self._parts.roster.move_scene(person, scene_id, to)
+        self._parts.pipeline.review(person)
+        return moved
+
+    def merge(self, person: str, into: str) -> None:
+        """Give all scenes, faces and logs of `person` to `into`, and remove the first id."""
+        person, into = person_id(person), person_id(into)
+        self._parts.check_open()
+        self._parts.permissions.check_transfer(person, into, whole=True)
+        require(self._parts.store, person, into)
+        self._parts.permissions.join(person, into)
+        self._parts.finish()  # or a camera that has them in view would bring the id back
+        self._parts.roster.merge(person, into)
+
+    def forget_person(self, person: str, *, dry_run: bool = False) -> Receipt:
+        """Erase their whole folder. They stay out until they are enrolled or given consent again.
+
+        With `dry_run`, the receipt says what would go, and nothing does.
+        """
+        return self._parts.erased(self._parts.eraser.person(person_id(person), dry_run=dry_run))
+
+    def forget_scenes(
+        self,
+        person: str,
+        ids: str | Iterable[str] | None = None,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Erase the scenes with these ids, or those of a time range with both ends included.
+
+        What the logs say of those moments goes too, and so does whatever a soul holds that came
+        from them or quotes them. Giving neither ids nor a time is an error, and an empty list
+        erases nothing.
+        """
+        parts, period = self._parts, span(since, until, self._parts.zone)
+        named = None if ids is None else scene_ids(ids)
+        parts.log_visits()
+        return self._parts.erased(
+            parts.eraser.scenes(person_id(person), named, period, dry_run=dry_run)
+        )
+
+    def correct(self, person: str, scene_id: str, utterance: str) -> Scene:
+        """Replace a scene's misheard words, and erase the old ones. Its id, time and picture stay.
+
+        As with `keep`, it needs their consent, and the words are stored as they are given.
+        """
+        parts, person = self._parts, person_id(person)
+        if not (words := tidy(utterance, "utterance")):
+            raise InputError("The utterance is empty. Pass what was said, or use forget_scenes.")
+        if not parts.config.selective_memory.enabled:
+            raise ConfigError(f"Nothing was corrected: {MEMORY_OFF}. Turn it on to store words.")
+        parts.check_open()
+        parts.deliver()  # it may be in the spool
+        parts.log_visits()
+        scene = parts.corrector.correct(person, scene_id, words)
+        parts.pipeline.review(person)
+        return scene
+
+    def terms(self, person: str) -> Terms:
+        """Their `consent` and their `condition`, and whether they are `erased`."""
+        return self._parts.permissions.terms(person_id(person))
+
+    def why_not_stored(self, person: str) -> str | None:
+        """In plain words, why nothing may be stored for them now. None if it may."""
+        on = self._parts.config.selective_memory.enabled
+        return self._parts.permissions.bar(person_id(person)) or (None if on else MEMORY_OFF)
+
+    def why_not_recalled(self, person: str) -> str | None:
+        """In plain words, why nothing is recalled for them. None if it is."""
+        on = self._parts.config.selective_memory.enabled
+        return self._parts.permissions.recall_bar(person_id(person)) if on else MEMORY_OFF
+
+    def screen(
+        self,
+        words: str,
+        *,
+        person: str | None = None,
+        speaker: str | None = None,
+        at: datetime | None = None,
+    ) -> Screening:
+        """For a log of your own: the words as they may be written down. It changes nothing."""
+        when, said = to_utc(at, self._parts.zone), tidy(words, "utterance") or ""
+        return self._parts.discretion.screen(
+            Moment(_whom(person), when, words=said, speaker=speaker)
+        )
+
+    def snapshot(self, image: ImageLike, *, person: str | None = None, bgr: bool = False) -> Pixels:
+        """A view with `person` in it, masked so that it may be written outside the store."""
+        pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
+        return snapshot(pixels, _whom(person), self._parts.permissions, self._parts.masking)
+
+    def set_consent(self, person: str, consent: Consent) -> Terms:
+        """`paused` stops storing. `withdrawn` stops recall and recognition too. Neither erases.
+
+        Only `granted` can name someone who is new to the store, or who was erased.
+        """
+        parts = self._parts
+        parts.check_open()
+        parts.log_visits()
+        terms = parts.permissions.set_consent(person_id(person), consent, to_utc(None, parts.zone))
+        parts.pipeline.review(person_id(person))
+        return terms
+
+    def set_condition(self, person: str, condition: str | None) -> Terms:
+        """For a study: a policy's name, `off` for no memory, or None for the settings' policy."""
+        parts = self._parts
+        parts.check_open()
+        parts.log_visits()
+        terms = parts.permissions.set_condition(
+            person_id(person), condition, to_utc(None, parts.zone)
+        )
+        parts.pipeline.review(person_id(person))
+        return terms
+
+    @property
+    def paused(self) -> bool:
+        return self._parts.permissions.paused
+
+    def pause(self) -> None:
+        """Stop every process on this store from storing or enrolling anyone, until `resume`."""
+        self._parts.log_visits()
+        self._parts.permissions.set_paused(True)
+        self._parts.pipeline.review()
+
+    def resume(self) -> None:
+        self._parts.permissions.set_paused(False)
+
+    def pin(self, person: str, scene_id: str, *, pinned: bool = True) -> None:
+        """Retention never drops a pinned scene. Erasure does."""
+        self._parts.retention.pin(person_id(person), scene_id, pinned)
+
+    def pinned(self, person: str) -> set[str]:
+        """The ids of their pinned scenes."""
+        return pinned(self._parts.store, person_id(person))
+
+    def prune(
+        self, person: str | None = None, *, now: datetime | None = None, dry_run: bool = False
+    ) -> list[Dropped]:
+        """Apply the `retention` settings to one person or to all. A run that stores does so too."""
+        parts = self._parts
+        return parts.retention.apply(_whom(person), to_utc(now, parts.zone), dry_run=dry_run)
+
+    def export_archive(
+        self,
+        path: str | os.PathLike[str] | IO[bytes],
+        person: str | None = None,
+        *,
+        tables_only: bool = False,
+        overwrite: bool = False,
+    ) -> Transfer:
+        """Write one person or all as a zip file, with a page to browse and tables for analysis.
+
+        With `tables_only` it holds no display name, no picture, and nobody without consent.
+        """
+        self._parts.log_visits()
+        exporter = self._parts.exporter(tables_only=tables_only)
+        if not isinstance(path, str | os.PathLike):
+            return exporter.pour(path, _whom(person))
+        return exporter.write(Path(path).expanduser(), _whom(person), overwrite=overwrite)
+
+    def import_archive(self, path: str | os.PathLike[str]) -> Transfer:
+        """Add what an export holds and this store lacks. Nothing here is replaced."""
+        parts = self._parts
+        parts.check_open()
+        done = Importer(parts.config, parts.store, parts.permissions).read(Path(path).expanduser())
+        if done.scenes and (due := self.prune(dry_run=True)):
+            log.warning(
+                "Retention will drop %s at the next run that stores. See `flashbulb prune "
+                "--dry-run`, and pin them or raise the limits.",
+                counted(len(due), "scene"),
+            )
+        return done
+
     def _turn(
         self,
         text: str,
@@ -563,3 +871,37 @@ class SelectiveMemory(HearingCalls, PeopleCalls, PrivacyCalls):
                 prepare(embedder)
             except ModelError as error:
                 log.warning("%s", error)
+
+    def _stream(self, person: str | None, source: str) -> tuple[Ears, Resampler]:
+        streams = self._parts.streams
+        stream = streams.pop((person, source), None)
+        stream = streams.setdefault(
+            (person, source), stream or (self._parts.ears(person, source), Resampler())
+        )
+        self._end_streams(list(streams)[:-_MOST_STREAMS])
+        return stream
+
+    def _end_streams(self, keys: Iterable[tuple[str | None, str]]) -> None:
+        for ears, _ in filter(None, (self._parts.streams.pop(key, None) for key in keys)):
+            with ears.lock:
+                _written(ears, ears.flush())
+
+
+def _play(ears: Ears, file: SoundFile, start: datetime | None) -> Iterator[Decision]:
+    began = start or datetime.now(UTC) - timedelta(seconds=file.duration or file.length())
+    try:
+        for offset, samples in file.pieces():
+            at = began + timedelta(seconds=offset)
+            yield from _written(ears, ears.catch(samples, at, timed=start is not None, live=False))
+    except InputError:
+        _written(ears, ears.flush())
+        raise
+    yield from _written(ears, ears.flush())
+
+
+def _written(ears: Ears, utterances: list[Utterance]) -> list[Decision]:
+    return list(filter(None, map(ears.write, utterances)))
+
+
+def _whom(person: str | None) -> str | None:
+    return None if person is None else person_id(person)

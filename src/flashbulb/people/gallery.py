@@ -60,7 +60,6 @@ class Gallery:
         self, config: Config, store: Store, models: Models, permissions: EnrolmentRules
     ) -> None:
         self._settings = config.faces
-        self._masks = config.privacy.masks
         self._permissions = permissions
         self._store = store
         self._models = models
@@ -148,8 +147,7 @@ class Gallery:
         return masked(image, every_face(self._models.faces, image), faces)
 
     def crop(self, image: Pixels, face: Detection) -> bytes:
-        if self._masks or self.withdrawn():  # a crop may hold some of a neighbour's face
-            image = self.mask_all_but(image, face)
+        image = self.mask_all_but(image, face)  # a crop may hold some of a neighbour's face
         return encode_jpeg(square(image, face.centre, _CROP_SPAN * face.size, _CROP_SIDE))
 
     def add(self, person: str, crops: Iterable[tuple[bytes, Vector]], *, asked: bool) -> None:

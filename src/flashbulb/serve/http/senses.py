@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Form, Query, UploadFile
-from fastapi.responses import StreamingResponse
+from sse_starlette import EventSourceResponse
 
 from flashbulb import records
 from flashbulb.limits import HTTP_SOUND_SECONDS
@@ -36,8 +36,8 @@ class Heard(Decision):
     heard: str | None
 
 
-class _Events(StreamingResponse):
-    media_type = "text/event-stream"
+class _Events(EventSourceResponse):
+    media_type = "text/event-stream"  # for the OpenAPI page
 
 
 @router.post("/frames")
@@ -166,7 +166,7 @@ def live_image(site: Here, side: Annotated[int, Query(ge=16, le=4096)] = 960) ->
 @router.get("/events", response_class=_Events)
 async def events(site: Here) -> _Events:
     """This process's events, each as JSON with a `kind`."""
-    return _Events(site.stream.listen())
+    return _Events(site.stream.listen(), sep="\n")
 
 
 def _described(site: Site, frame: Frame, sighting: records.Sighting) -> Sighting:

@@ -5,12 +5,13 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
+from sse_starlette import ServerSentEvent
+
 from flashbulb.records import Event
 from flashbulb.serve.http.bodies import Scene
 from flashbulb.serve.shapes import as_json
 
 _BEHIND = 1000  # events, before a slow client is cut off and has to connect again
-_HEARTBEAT = 15.0  # seconds; proxies close a silent connection
 
 _Queue = asyncio.Queue[str | None]
 
@@ -22,24 +23,18 @@ class Stream:
     def hear(self, event: Event) -> None:
         if self._listeners:
             data = as_json(vars(event) | {"scene": event.scene and Scene.linked(event.scene)})
-            self._tell(f"data: {json.dumps(data)}\n\n")
+            self._tell(json.dumps(data))
 
     def close(self) -> None:
         self._tell(None)
 
-    async def listen(self) -> AsyncIterator[str]:
+    async def listen(self) -> AsyncIterator[ServerSentEvent]:
         queue: _Queue = asyncio.Queue()
         self._listeners[queue] = asyncio.get_running_loop()
         try:
-            yield "retry: 2000\n\n"
-            while True:
-                try:
-                    text = await asyncio.wait_for(queue.get(), _HEARTBEAT)
-                except TimeoutError:
-                    text = ":\n\n"
-                if text is None:
-                    return
-                yield text
+            yield ServerSentEvent(retry=2000, sep="\n")
+            while (text := await queue.get()) is not None:
+                yield ServerSentEvent(text, sep="\n")
         finally:
             self._listeners.pop(queue, None)
 
