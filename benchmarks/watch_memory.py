@@ -55,7 +55,7 @@ def main() -> None:
             video = Path(folder, "recording.mp4")
             apart(record, video, *shape)
             for mode, limit in LIMIT_GB.items():
-                flags = ["--no-captions"] if mode == "no captions" else []
+                flags = ["--no-captions" if mode == "no captions" else "--captions"]
                 flags += ["--affect", str(video.with_suffix(".csv")), "--store", f"{folder}/{mode}"]
                 peak = peak_gb("watch", video, "--person", "ada", *flags)
                 ratio = peak / first.setdefault(mode, peak)

@@ -6,6 +6,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import click
 from fastapi import FastAPI
 
 import flashbulb
@@ -61,11 +62,16 @@ def python():
 
 
 def commands(command=cli, name="flashbulb"):
-    words = [w for p in command.params for w in (*p.opts, *getattr(p.type, "choices", ()))]
+    words = [
+        word
+        for p in command.params
+        for word in (*p.opts, *p.secondary_opts, *getattr(p.type, "choices", ()))
+    ]
     needs = ",".join(p.name for p in command.params if p.required)
     yield f"command {name}", [*words, f"needs={needs}"]
-    for key, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, f"{name} {key}")
+    if isinstance(command, click.Group):
+        for key in command.list_commands(None):
+            yield from commands(command.get_command(None, key), f"{name} {key}")
 
 
 def routes():

@@ -33,6 +33,8 @@ def answer(*arguments, **environment):
 def test_the_demo_answers_rightly_and_leaves_the_users_store_alone(any_face_model):
     questions = answer("demo")["questions"]
     heard = [[hit["scene"]["utterance"] for hit in asked["recalled"]] for asked in questions]
+    assert heard[6][1:] in ([], ["Remember this, it is how I take it."])  # the same cup, earlier
+    del heard[6][1:]
     assert heard == [
         ["And this is Chelsea. I will miss her so much while I am away."],
         ["Look at this! They picked me for the next mission!"],

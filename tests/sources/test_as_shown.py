@@ -223,7 +223,7 @@ def test_a_file_behind_a_url_plays_once_at_its_own_pace(tmp_path, site, pauses, 
         {"movflags": "faststart"} if name == "a.mp4" else {"hls_time": "1", "hls_list_size": "0"}
     )
     encode(tmp_path / name, frames_of(*[SCENE] * 40), "libx264", "yuv420p", options=options)
-    assert len(list(open_feed(f"{site}/{name}", Config()).connect())) == 40
+    assert len([grab() for grab in open_feed(f"{site}/{name}", Config()).connect()]) == 40
     assert sum(pauses) == pytest.approx(3.9, abs=0.05)
 
 
@@ -246,9 +246,9 @@ def test_a_growing_playlist_is_waited_for(tmp_path, site, pauses, monkeypatch):
     whole = playlist.read_text()
     playlist.write_text(whole[: whole.rindex("#EXTINF")])
     grabs = open_feed(f"{site}/a.m3u8", Config()).connect()
-    next(grabs)
+    next(grabs)()
     playlist.write_text(whole)  # which is read again a second later
-    assert len([next(grabs) for _ in range(25)]) == 25
+    assert len([next(grabs)() for _ in range(25)]) == 25
 
 
 def test_srt_streams_are_not_offered():
