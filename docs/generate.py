@@ -20,8 +20,9 @@ def commands(command: click.Command = cli, parent: click.Context | None = None) 
     )
     if parent:
         yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
-    for inner in getattr(command, "commands", {}).values():
-        yield from commands(inner, context)
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name), context)
 
 
 def settings() -> Iterator[str]:

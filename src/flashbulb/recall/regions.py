@@ -142,7 +142,7 @@ def looks(packed: Packed) -> Vector:
 
 def is_visible(name: Vector) -> bool:
     """The detector would find a honeymoon or an appointment somewhere too."""
-    return bool(np.append(name, 1) @ names().dividing > _NOTION)
+    return bool(np.append(name, np.float32(1)) @ names().dividing > _NOTION)
 
 
 def are_people(named: NDArray[np.integer] | np.integer) -> NDArray[np.bool_]:
