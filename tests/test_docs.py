@@ -72,3 +72,4 @@ def test_links(page):
 def test_the_generated_pages_are_current():
     for page, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
         assert page.read_text("utf-8") == text, "run python docs/generate.py"
+    assert "## flashbulb people merge" in (ROOT / "docs/commands.md").read_text("utf-8")
