@@ -131,7 +131,7 @@ def test_commands(text, run, ours, request, monkeypatch):
     for line in text.splitlines():
         words = [] if SETS_UP_A_SERVER.match(line) else ours(line.removeprefix("export "))
         while words and re.match(r"\w+=", words[0]):
-            monkeypatch.setenv(*words.pop(0).split("=", 1))
+            monkeypatch.setenv(*words.pop(0).replace("$PWD", str(Path.cwd())).split("=", 1))
         if words[:1] == ["curl"]:
             curl(words)
         elif words[:1] == ["flashbulb"]:

@@ -86,6 +86,50 @@ def test_forgetting_a_topic_hands_over_its_scenes_and_erases_none(memory):
     assert len(said(memory)) == 2
 
 
+def test_a_topic_takes_the_replies_and_the_answers_about_it(memory):
+    hear(memory, 0, "I think my wife is having an affair.")
+    say(memory, 1, "That hurts. What makes you suspect an affair?")
+    hear(memory, 2, "She keeps hiding her phone.")
+    say(memory, 3, "That can have many causes. What shall we cook?")
+    hear(memory, 4, "I am allergic to peanuts.")
+    decision = hear(memory, 9000, "Forget that I told you about my wife.")
+    memory.forget_scenes("ada", [scene.id for scene in decision.matches])
+    assert said(memory) == ["I am allergic to peanuts."]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Forget this conversation.",
+        "Could you delete our whole chat, please?",
+        "Forget everything I just told you.",
+        "Actually, forget all of that.",
+    ],
+)
+def test_forgetting_a_conversation_takes_its_end_and_offers_the_rest(memory, store, words):
+    hear(memory, -9000, "My sister lives in Leeds.")
+    first = hear(memory, 0, "Quentin owes me money.").scene
+    hear(memory, 600, "Zelda is in prison.")
+    say(memory, 601, "You could write to Zelda.")
+    decision = hear(memory, 610, words)
+    assert (decision.obeyed, decision.matches, len(decision.erased)) == (
+        "forget_topic",
+        (first,),
+        2,
+    )
+    assert not say(memory, 611, "Shall I forget about Quentin too?").kept
+    assert hear(memory, 620, "I am allergic to peanuts.").kept
+    assert traces(store, "Zelda") == []
+
+
+def test_a_conversation_of_one_turn_needs_no_confirming(memory):
+    hear(memory, 0, "Zelda is in prison.")
+    assert hear(memory, 5, "I will never forget this conversation.").obeyed is None
+    hear(memory, 9000, "Quentin owes me money.")
+    assert hear(memory, 9005, "Erase this conversation.").obeyed == "forget_last"
+    assert "Quentin" not in str(said(memory)) and "Zelda" in str(said(memory))
+
+
 def test_what_is_ordinary_talk_and_what_is_a_request(open_memory, real_models):
     memory = open_memory(sentence_encoder=MiniLmEncoder())
     asks = {

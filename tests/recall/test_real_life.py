@@ -80,6 +80,13 @@ def test_later_talk_on_the_subject_outdates_nothing(memory, person, fact, later,
     assert (hit.scene, hit.outdated_by) == (scene, None)
 
 
+def test_the_same_words_with_a_not_outdate_a_fact(memory, person):
+    fact = "I sing in a choir."
+    old, new = tell(memory, (60, fact), (10, "I don't sing in a choir any more."), person=person)
+    hits = memory.recall(person, "Where do I sing?", now=NOW)
+    assert [(hit.scene, hit.outdated_by) for hit in hits] == [(new, None), (old, new)]
+
+
 def test_a_plan_that_was_called_off_is_not_coming_up(memory, person):
     plan, off = tell(
         memory,

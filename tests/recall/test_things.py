@@ -15,6 +15,7 @@ from flashbulb.models.owlvit import Detector
 from flashbulb.recall import regions
 from flashbulb.recall.index.region_maker import RegionMaker
 from flashbulb.recall.question import understand
+from flashbulb.sources.video import VideoFile
 from helpers import saved_index
 from servers import until
 
@@ -131,6 +132,14 @@ def test_the_last_sighting_is_merged_with_what_was_said_and_erased_with_its_scen
         memory.forget_scenes("ada", [said.id, later.id])
         assert len(stored - regions_on_disk(store)) == 1
         assert later.id not in [hit.scene.id for hit in where()]
+
+
+def test_hair_is_not_taken_for_lost_glasses(seen, store, data):
+    with opened(store) as memory:
+        for hour, word in enumerate(("brother", "yes", "again")):
+            clip = VideoFile(data / f"video/people/a_{word}.mkv", max_side=640)
+            memory.keep("ada", next(clip.frames())[1], at=hours(hour))
+        assert memory.recall("ada", "Where did I leave my glasses?", now=hours(9)) == []
 
 
 def regions_on_disk(store):

@@ -59,7 +59,7 @@ def test_an_unchanged_client_gets_memory_and_its_history_is_stored_once(proxy, m
     assert VET not in asked(model.requests[-1])
 
 
-def test_the_person_is_the_user_or_the_header_or_nobody(proxy, model):
+def test_the_person_is_the_user_or_the_header_or_nobody(proxy, model, caplog):
     body = b'{"messages" : [{"role": "user", "content": "The vet is tomorrow."}], "seed": 1.50}'
     assert proxy.post("/v1/chat/completions", content=body).is_success
     proxy.create(VET, user="../ada")
@@ -70,6 +70,7 @@ def test_the_person_is_the_user_or_the_header_or_nobody(proxy, model):
     assert sorted(proxy.memory.people()) == ["Zo\u00eb", "bo"]
     proxy.post("/v1/chat/completions", content=body)
     assert model.body == body
+    assert caplog.text.count("A chat names nobody") == 1
 
 
 def test_else_it_is_whoever_the_camera_sees(proxy):

@@ -250,9 +250,17 @@ def test_watch_takes_a_transcript(run, tmp_path, with_video):
     assert [(s["speaker"], s["utterance"]) for s in scenes if s["utterance"]] == [
         t[1:] for t in TURNS
     ]
-    assert "left out, being nobody's: Tester (1 line)" in result.stderr
+    assert "no person is named for them: Tester (1 line)" in result.stderr
     pictured = [colour_of(s["image_path"]) for s in scenes if s["utterance"] and s["image_path"]]
     assert bool(pictured) == with_video
+
+
+@pytest.mark.parametrize(("person", "warns"), [("adda", True), ("ada", False), ("ada2", False)])
+def test_a_new_id_that_is_nearly_a_known_one_is_pointed_out(run, tmp_path, person, warns):
+    run("keep", "ada", "--utterance", "I have a cat.")
+    (file := tmp_path / "a.vtt").write_text(FILES["webvtt"], "utf-8")
+    result = run("watch", "--transcript", file, "--agent", "Robot", "--speaker", f"P01={person}")
+    assert ("Did you mean 'ada'?" in result.stderr) == warns
 
 
 def test_an_affect_files_speakers_count_and_neutral_0_is_only_words(run, tmp_path, store):

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from flashbulb.capture import meant
 from flashbulb.capture.conversation import RecentTurns, Said
 from flashbulb.capture.moment import Moment
 from flashbulb.capture.retractions import AROUND_A_REFUSAL, Retractions
@@ -11,7 +13,7 @@ from flashbulb.capture.signals import SignalReader
 from flashbulb.config import Rules
 from flashbulb.errors import StoreAwayError
 from flashbulb.recall.search import Search
-from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Screening
+from flashbulb.records import CONVERSATION_GAP, Decision, Obeyed, Scene, Screening
 from flashbulb.selection.commands import Command
 from flashbulb.sensitive import blanked, secret_asked, secrets_in
 from flashbulb.stems import stems
@@ -94,7 +96,7 @@ class Discretion:
         if command and command.kind == "forget_last":
             decision = self._take_back(turn, None)
         elif command and command.kind == "forget_topic":
-            decision = self._find_topic(turn, " ".join(command.topic))
+            decision = self._find_topic(turn, command, None)
         self.retractions.passed_over(turn)
         return decision
 
@@ -116,10 +118,12 @@ class Discretion:
         if command.kind == "off_record":
             self.retractions.pictures_during(turn)
         self._go_off_record(turn, ahead=ahead)
-        if command.kind == "forget_topic":
-            return self._find_topic(turn, " ".join(command.topic))
-        if command.kind == "forget_last":
-            decision = self._take_back(turn, before)
+        if command.kind != "off_record":
+            decision = (
+                self._take_back(turn, before)
+                if command.kind == "forget_last"
+                else self._find_topic(turn, command, before)
+            )
             self._go_off_record(turn, ahead=ahead)  # again, as an erasure lets go of all
             return decision
         # The reply may have come before the appraisal of what it replies to.
@@ -130,28 +134,38 @@ class Discretion:
     def _take_back(self, turn: Moment, before: Said | None) -> Decision:
         person = turn.person or ""
         last = before.turn.words if before and self.retractions.is_last(before.turn, turn) else None
-        meant = turn.previous or last
-        tellings = self.retractions.tellings(person, meant, turn.at) if meant else []
+        told = turn.previous or last
+        tellings = self.retractions.tellings(person, told, turn.at) if told else []
         erased: tuple[str, ...] = ()
         done = True
-        if last is None or last == meant:  # or else their last turn was in another chat
+        if last is None or last == told:  # or else their last turn was in another chat
             erased, done = self.retractions.last_turn(person, turn.at, turn.last_turn)
         erased += self.retractions.those_left(person, tellings)
         self.turns.drop(person)
         reason = f"{_TAKEN_BACK} {'is' if done else 'will be once the spool is delivered'}"
         return replace(_decision(turn, reason, "forget_last"), erased=erased)
 
-    def _find_topic(self, turn: Moment, topic: str) -> Decision:
-        person = turn.person or ""
+    def _find_topic(self, turn: Moment, command: Command, before: Said | None) -> Decision:
+        person, taken = turn.person or "", None
         try:
-            matches = (
-                self.search.about(person, topic, turn.at) if topic else self.store.scenes(person)
-            )
+            if command.reach == "talk":
+                # Their last turn is surely meant, but where the conversation began is a guess.
+                talk = meant.conversation(self.store, person, turn.at)
+                taken = self._take_back(turn, before)
+                matches: Sequence[Scene] = [s for s in talk if s.id not in taken.erased]
+                if not matches:
+                    return taken
+            elif command.topic:
+                about = self.search.about(person, " ".join(command.topic), turn.at)
+                matches = meant.with_replies(self.store, about)
+            else:
+                matches = self.store.scenes(person)
             found = f"{counted(len(matches), 'scene')} may be meant"
         except StoreAwayError:
             matches, found = (), "the database is away, so they have to ask again"
         reason = f"they asked for something to be forgotten: {found}"
-        return replace(_decision(turn, reason, "forget_topic"), matches=tuple(matches))
+        decision = _decision(turn, reason, "forget_topic")
+        return replace(decision, matches=tuple(matches), erased=taken.erased if taken else ())
 
     def _go_off_record(self, turn: Moment, *, ahead: str | None) -> None:
         person = turn.person or ""

@@ -59,7 +59,7 @@ def listen(
             _from_microphone(memory, person, microphone)
     if as_json:
         say_json(decisions)
-    elif not decisions:
+    elif not (decisions or bar):
         note("No speech was heard.")
 
 

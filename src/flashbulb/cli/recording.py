@@ -18,6 +18,7 @@ from flashbulb.sources.sound import SoundFile
 from flashbulb.sources.turns import Turn
 from flashbulb.store.lookup import anyone_enrolled
 from flashbulb.store.recordings import Watched, note_watched, watched
+from flashbulb.text import nearest
 
 
 def watch_session(
@@ -70,8 +71,16 @@ def watch_session(
 
 def check_people(memory: SelectiveMemory, turns: list[Turn], person: str | None) -> None:
     """Now, since the store would refuse such an id only at its first turn."""
-    if named := {turn.person for turn in turns if turn.person} - {person}:
-        check_spellings(sorted(named), memory.people())
+    named, known = {turn.person for turn in turns if turn.person}, memory.people()
+    if named - {person}:
+        check_spellings(sorted(named - {person}), known)
+    for new in sorted({*named, *filter(None, [person])}.difference(known)):
+        # Numbered ids, as in a study, are all much alike.
+        if not any(map(str.isdigit, new)) and (meant := nearest(new, known)):
+            note(
+                f"Warning: {new!r} is a new person. Did you mean {meant!r}? "
+                "`flashbulb people merge` joins two."
+            )
 
 
 def prepare(

@@ -138,13 +138,13 @@ def brief(
     with SelectiveMemory(captions=False, **settings) as memory:
         moment = options.time_argument(now, "--now", memory.config.zone)
         found = memory.brief(person, words, now=moment, max_tokens=max_tokens)
-        _note_if_withheld(memory, person)
+        explained = _note_if_withheld(memory, person)
     if as_json:
         say_json(found)
         return
     for line in found.text.splitlines():
         say(line)
-    if not found.text:  # standard output may go straight into a prompt
+    if not (found.text or explained):  # standard output may go straight into a prompt
         note(f"There is nothing to tell within {counted(max_tokens, 'token')}.")
 
 
@@ -187,14 +187,17 @@ def why(person: str, limit: int | None, as_json: bool, **settings: Any) -> None:
     note(f"{counted(len(decisions), 'decision')}, {kept} kept.")
 
 
-def _note_if_withheld(memory: SelectiveMemory, person: str) -> None:
-    _note_if_unknown(memory, person)
+def _note_if_withheld(memory: SelectiveMemory, person: str) -> bool:
+    unknown = _note_if_unknown(memory, person)
     if bar := memory.why_not_recalled(person):
         note(f"Nothing is recalled: {bar}.")
+    return unknown or bool(bar)
 
 
-def _note_if_unknown(memory: SelectiveMemory, person: str) -> None:
+def _note_if_unknown(memory: SelectiveMemory, person: str) -> bool:
     try:
         require(memory.store, person_id(person))
     except UnknownPersonError as error:
         note(str(error))
+        return True
+    return False

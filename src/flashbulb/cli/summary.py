@@ -61,7 +61,7 @@ def summary_line(summary: dict[str, Any]) -> str:
     again = f", {summary['already_stored']} stored already" if summary["already_stored"] else ""
     because = not summary["scenes"] and summary["skipped_because"]
     why = f": {because}" if because else ""
-    people = ", ".join(summary["people"]) or "nobody"
+    people = f" for {', '.join(summary['people'])}" if summary["people"] else ""
     taken = (
         counted(summary["frames"], "frame")
         if summary["frames"]
@@ -69,6 +69,6 @@ def summary_line(summary: dict[str, Any]) -> str:
     )
     return (
         f"Watched {summary['seconds']:.1f} s ({taken}) in "
-        f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept for "
+        f"{summary['took']:.1f} s: {counted(len(summary['scenes']), 'scene')} kept"
         f"{people}{captions}{again}, {summary['skipped']} skipped{why}."
     )

@@ -52,4 +52,4 @@ def _take(
         for scene in made[-1].matches:
             output.say(f"  {scene_line(scene, zone)}")
         if made[-1].matches:
-            output.note("Nothing is erased yet. Use `flashbulb forget PERSON --scene ID`.")
+            output.note("These are not erased yet. Use `flashbulb forget PERSON --scene ID`.")

@@ -41,7 +41,7 @@ def to_confirm(scenes: Sequence[Scene], *, quoted: bool) -> str:
     theirs_first = sorted(scenes, key=lambda scene: bool(scene.speaker))[: _SHOWN * quoted]
     quotes = (scene.utterance or scene.description or "a picture" for scene in theirs_first)
     opening = (
-        "[They asked you to forget something. Nothing is erased yet. Tell them that "
+        "[They asked you to forget something. It is not erased yet. Tell them that "
         f"{counted(len(scenes), 'record')} would go, and ask them to answer yes or no.]"
     )
     return "\n".join([opening, *(f"- {as_data(quote[:_LONGEST])}" for quote in quotes)])

@@ -28,6 +28,7 @@ _CANDIDATES, _PROMISING = 5, 0.3
 _SURE = 2.4  # high, since to call a true thing outdated is the worse mistake
 _OF_THE_PAST = 2.0  # higher still: what happened stays so, whatever came after
 _PAST = re.compile(r"\b(?:did|was|were|happened)\b(?!.*\b(?:say|tell|mention|put|leave)\b)")
+_DENIAL = re.compile(r"(?i)\b(?:no|not|never|dont|cannot|\w+n['\u2019]t)\b")  # stems leave it out
 _READERS_MOST, _READERS_USUAL = 2.5, -3.3
 _ANSWERS_TOO = -1  # log odds
 _MOST_STEPS, _MOST_READINGS = 4, 5000
@@ -102,10 +103,11 @@ class Changes:
         for other in ranking.best_rows(np.where(fits, promise - _PROMISING, 0), _CANDIDATES):
             pair = text, self._part(other, vector)[0]
             own, theirs = (set(stems(part)) for part in pair)
+            denies = bool(_DENIAL.search(pair[0])) != bool(_DENIAL.search(pair[1]))
             newer = other if later else row
             # A short reply is about its question, so that must name the subject.
             is_reply = index.said[newer] != index.scenes[newer].utterance
-            is_news = own != theirs and not (is_reply and own.isdisjoint(theirs))
+            is_news = (denies or own != theirs) and not (is_reply and own.isdisjoint(theirs))
             change = self._read(*(pair if later else pair[::-1])) if is_news else None
             if change and (score := change.outdates + support[other]) > best - _READERS_MOST:
                 score += self._answers(pair[1]) if later else 0

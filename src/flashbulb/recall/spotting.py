@@ -30,6 +30,8 @@ _NEAR = 0.15  # of the picture
 _SYNONYM = 0.9  # the cosine of two names
 _PUT_DOWN = 1.5  # log odds: what people look for is mostly what they have moved
 _IF_LOST = 0.15
+_HEAD = 0.3  # of a person's height in the picture
+_ON_A_HEAD = 0.2  # of the odds of a lost thing: hair and brows pass for glasses and hats
 _CLOSE_UP = 0.3  # of the picture
 _LEAD_SCALE, _MOST_LEAD = 0.015, 0.04  # of a cosine
 _SAME_PLACE = 0.3  # the overlap of two boxes
@@ -46,6 +48,13 @@ class Spot(NamedTuple):
         own = regions.boxes(index.regions_of(self.row)[self.slot]).tolist()
         left, top, width, height = (round(number, 3) for number in own)
         return left, top, min(width, round(1 - left, 3)), min(height, round(1 - top, 3))
+
+    def is_on_a_head(self, index: Index) -> bool:
+        every = index.regions_of(self.row)
+        box, people = regions.boxes(every[self.slot]), regions.boxes(every)
+        people = people[regions.are_people(every["name"])]
+        within = (box[:2] + box[2:] / 2 - people[:, :2]) / people[:, 2:].clip(min=0.01)
+        return bool(((within >= 0) & (within <= (1, _HEAD))).all(axis=1).any())
 
     def beside(self, index: Index) -> str | None:
         """The name of the plainest larger thing that it lies on or by."""
@@ -153,7 +162,8 @@ class Spotter:
             is_plain = own["area"] > np.log(_CLOSE_UP) or spot.slot in self._changed(spot.row)
             alone = 1 if is_plain else _IF_LOST * lost
             alone *= np.exp(min(own["cosine_lead"], _MOST_LEAD) / _LEAD_SCALE)
-            found[spot] = float(max(odds, alone))
+            worn = lost and not is_plain and spot.is_on_a_head(self.index)
+            found[spot] = float(max(odds, alone)) * (_ON_A_HEAD if worn else 1)
         return found
 
     def _changed(self, row: int) -> list[int]:

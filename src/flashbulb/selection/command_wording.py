@@ -39,6 +39,16 @@ FORGETS_TOPIC = re.compile(
     rf"{_OPENS}(?:forget|erase|delete) (?:what|that|everything) "
     r"(?:i (?:said|told you)|you know) about\b|^(?:oublie|efface) ce que (?:j'ai|je t'ai) dit\b"
 )
+FORGETS_THE_TALK = re.compile(
+    rf"{_OPENS}(?:forget|erase|delete|wipe) (?:about )?(?:"
+    r"(?:all of |everything (?:from|in) )?(?:this|our|the(?= whole| entire)|today's) "
+    r"(?:whole |entire )?(?:conversation|chat|talk|discussion)(?: ever happened)?"
+    r"|(?:that )?we (?:ever )?had this (?:conversation|chat|talk)"
+    r"|(?:everything|all)(?: that)? (?:i|we)(?:'ve| have)? just "
+    r"(?:said|told you|talked about|discussed)"
+    rf"){_END}"
+)
+FORGETS_ALL_THAT = re.compile(rf"{_OPENS}(?:forget|erase|delete) all of (?:this|that){_END}")
 REQUESTS = re.compile(
     rf"\b(?:don'?t|do not) let me forget\b|{_OPENS}remind me to\b|^rappelle moi de?\b"
     rf"|{_NOT} forget what i (?:just )?(?:said|told you)\b"

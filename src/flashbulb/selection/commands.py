@@ -28,9 +28,9 @@ _WINDOW, _OVERLAP = 48, 16  # words: the model was taught on turns no longer tha
 @dataclass(frozen=True)
 class Command:
     kind: Obeyed
-    reach: Literal["own", "next", "last", "rest"] = "own"
-    """The turn that it is about. A bare "Don't remember this." is about the next, and
-    "Stop recording." about the rest of the conversation."""
+    reach: Literal["own", "next", "last", "rest", "talk"] = "own"
+    """The turn that it is about. A bare "Don't remember this." is about the next,
+    "Stop recording." about the rest of the conversation, and "Erase our talk." about its past."""
     topic: tuple[str, ...] = ()
     """The words that name what is to be forgotten."""
 
@@ -51,6 +51,10 @@ COMMANDS = {
 
 def command_in(text: str, model: Reranker | None) -> Command | None:
     parts = [" ".join(words(part)) for one in sentences(text) for part in clauses(one)]
+    if any(map(says.FORGETS_THE_TALK.search, parts)) or (
+        any(map(says.FORGETS_ALL_THAT.search, parts)) and not _told(text)
+    ):
+        return Command("forget_topic", "talk")
     plain = _by_wording(text, parts)
     read = None
     # The model would misread another language, and can add nothing to a bare "forget".

@@ -70,7 +70,11 @@ class Speakers:
                 left_out[cue.speaker or "no named speaker"] += 1
         if left_out:
             lines = [f"{name[:40]} ({counted(n, 'line')})" for name, n in left_out.items()]
-            log.info("%s: left out, being nobody's: %s.", file, listed(lines, _NAMES_TOLD))
+            log.info(
+                "%s: left out, since no person is named for them: %s.",
+                file,
+                listed(lines, _NAMES_TOLD),
+            )
         return assigned
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from http.cookiejar import DefaultCookiePolicy
@@ -24,6 +25,8 @@ from flashbulb.serve.http.access import Access
 from flashbulb.serve.http.problems import Refusal
 from flashbulb.text import first_line
 
+log = logging.getLogger(__name__)
+
 _CONNECTING = 10.0  # seconds. How long an answer may take is for the client to say.
 _OF_ONE_HOP = {
     *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"),
@@ -44,6 +47,7 @@ class Proxy:
         self._name = f"The upstream at {urlsplit(url).netloc}"
         self._token = access.token
         self._conversation = Conversation(memory)
+        self._warned = False
         self.router = APIRouter(prefix="/v1", include_in_schema=False)
         self.router.post("/chat/completions")(self._chat)
         self.router.get("/models")(self._models)
@@ -66,6 +70,11 @@ class Proxy:
         if fields and request.headers.get("x-flashbulb-memory", "").casefold() != "off":
             person = _person(fields, request)
             turn = await self._conversation.before(fields["messages"], person=person)
+            if not (turn.person or self._warned):
+                self._warned = True
+                log.warning(
+                    "A chat names nobody, so it has no memory. Give a person's id as `user`."
+                )
             if turn.brief:
                 fields["messages"] = turn.messages
                 body = (await asyncio.to_thread(json.dumps, fields)).encode()

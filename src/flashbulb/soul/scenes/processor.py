@@ -24,7 +24,7 @@ _OBEYED = {
     "off_record": "[They asked for this to be kept out of your memory, and it is. Tell them so.]",
     "forget_last": "[They asked you to forget their last words, which are erased. Tell them so.]",
     "forget_topic": (
-        "[They asked you to forget something. Nothing is erased yet. Any memories below may be "
+        "[They asked you to forget something. It is not erased yet. Any memories below may be "
         "meant, and are erased only once that is confirmed.]"
     ),
 }
