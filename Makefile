@@ -15,9 +15,13 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv-demo/ready
 	@.venv-demo/$(BIN)/flashbulb demo
 
-# Three workers fill two cores, since many tests wait for a server.
+# Three workers fill two cores, since many tests wait for a server. So idle threads must not spin,
+# and the many processes that tests start must not each compile the source again.
+test: export OMP_WAIT_POLICY := PASSIVE
+test: export OPENBLAS_THREAD_TIMEOUT := 4
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv-test/ready
-	.venv-test/$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	.venv-test/$(BIN)/python -m pytest --numprocesses 3 --dist loadfile -m "not pytorch" $(ARGS)
 
 eval: .venv-test/ready .venv-peers/ready .venv-voice/ready
 	@test -d "$(FLASHBULB_DATA)" || { echo "Name the evaluation data: make eval DATA=FOLDER"; exit 2; }

@@ -25,7 +25,11 @@ def chromium():
         browser = playwright.chromium.launch(
             executable_path=path,
             chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
-            args=["--use-fake-device-for-media-stream", "--deny-permission-prompts"],
+            args=[
+                "--disable-gpu",
+                "--use-fake-device-for-media-stream",
+                "--deny-permission-prompts",
+            ],
         )
         yield browser
         browser.close()

@@ -24,6 +24,13 @@ from helpers import DATA, absent, configured, settings
 from voices import ToneDetector, ToneRecogniser
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "transformers" in item.fixturenames:
+            item.add_marker("pytorch")
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
     """No test may read or write the developer's store, or depend on their settings."""

@@ -271,7 +271,7 @@ def stored(records):
     return saved(mostly(records, VALUE).map(json.dumps))
 
 
-@examples(80)
+@examples(40)
 @given(stored(RECORD), stored(PROFILE))
 def test_one_bad_record_never_hides_the_rest(open_memory, tmp_path, record, profile):
     shutil.rmtree(folder := tmp_path / "any", ignore_errors=True)

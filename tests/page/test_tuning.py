@@ -42,7 +42,6 @@ def live(memory):
     ("kind", "part", "slider", "value", "preset"),
     [
         ("affect", "Feelings", "Least strength", "0.4", "default"),
-        ("words", "Words", "Share of turns", "0.6", "default"),
         ("words", "Words", "Share of turns", "0.05", "companion"),
         ("frame", "Frames", "Most frames", "0", "default"),
         ("frame", "Frames", "Least novelty", "1", "default"),

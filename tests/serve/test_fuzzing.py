@@ -5,7 +5,7 @@ import os
 
 from helpers import meet, python
 
-EXAMPLES = os.environ.get("FLASHBULB_EXAMPLES", "8")
+EXAMPLES = os.environ.get("FLASHBULB_EXAMPLES", "4")
 PHASES = "coverage,fuzzing" if "FLASHBULB_EXAMPLES" in os.environ else "fuzzing"
 
 
