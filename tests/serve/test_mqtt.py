@@ -1,5 +1,6 @@
 """A live `watch`, with a real Mosquitto and a stream on loopback. Tests play the dialogue."""
 
+import gc
 import json
 import os
 import subprocess
@@ -8,12 +9,14 @@ import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
 from faces import enrol, room
 from flashbulb import Config, SelectiveMemory
 from flashbulb.demo.recording import photo_path
 from flashbulb.pictures import read_picture
+from flashbulb.serve.mqtt.connection import Login, connect
 from flashbulb.serve.mqtt.link import Link
 from helpers import colour_of, link, traces
 from robot import Broker, Dialogue, NetworkCamera, Watcher, Wire, installed
@@ -102,6 +105,17 @@ def test_a_visit_with_the_real_models(robot, real_models, any_face_model, tmp_pa
     assert watcher.stop() == 0
     dialogue.expect(STATUS, online=False)
     assert "2 scenes kept for u1" in watcher.log
+
+
+def test_a_closed_connection_leaves_no_socket_open(robot, request):
+    robot.broker.start()
+    login = Login(Config(mqtt={"port": robot.broker.port}).mqtt, None, "one", {}, 0)
+    request.addfinalizer(gc.enable)
+    gc.disable()  # in a long run, a full collection may be hours away
+    before = psutil.Process().num_fds()
+    for _ in range(10):
+        connect(login, "127.0.0.1").close()
+    assert psutil.Process().num_fds() < before + 10
 
 
 def test_it_starts_with_nothing_up_and_outlives_restarts_and_a_stall(robot, known):

@@ -168,6 +168,11 @@ class Connection:
             self._client.loop_stop()
         if line := self._client.socket():
             line.close()
+        # paho closes two more sockets only when it is freed, which these would put off.
+        client = self._client
+        client.on_connect = client.on_disconnect = client.on_subscribe = None
+        client.on_message = client.on_publish = None
+        client.user_data_set(lambda: None)
 
     def _connected(self, _: Client, __: Any, flags: Any, reason: ReasonCode, told: Any) -> None:
         if reason.is_failure:
