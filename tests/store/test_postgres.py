@@ -12,6 +12,7 @@ import crashing
 from database import PASSWORD, rows_of, sql
 from faces import enrol, film, room
 from flashbulb import StoreError
+from flashbulb.cli.recording import check_people
 from flashbulb.errors import StoreAwayError
 from flashbulb.pictures import encode_jpeg
 from flashbulb.store.choice import open_store
@@ -278,6 +279,15 @@ def test_a_server_that_hangs_is_away(robot, postgres):
     until(lambda: not lobby.status().trouble)
     lobby.finish()
     assert len(lobby.scenes("ada")) == 2
+
+
+def test_watching_can_begin_while_the_database_is_away(robot, postgres, capsys):
+    lobby = meet(robot("lobby"))
+    check_people(lobby, [], "adda")
+    assert "Did you mean 'ada'?" in capsys.readouterr().err
+    postgres.stop()
+    check_people(lobby, [], "adda")
+    assert "Did you mean" not in capsys.readouterr().err
 
 
 def test_more_threads_than_connections(robot):

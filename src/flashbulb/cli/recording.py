@@ -1,6 +1,7 @@
 """Playing a session's files into a memory."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +9,7 @@ from flashbulb.capture.watch import Player, play
 from flashbulb.cli.output import note
 from flashbulb.cli.progress import finish_captions, progress_bar
 from flashbulb.cli.summary import Tally
-from flashbulb.errors import InputError
+from flashbulb.errors import InputError, StoreAwayError
 from flashbulb.ids import check_spellings
 from flashbulb.memory import SelectiveMemory
 from flashbulb.privacy.permissions import MEMORY_OFF
@@ -71,10 +72,16 @@ def watch_session(
 
 def check_people(memory: SelectiveMemory, turns: list[Turn], person: str | None) -> None:
     """Now, since the store would refuse such an id only at its first turn."""
-    named, known = {turn.person for turn in turns if turn.person}, memory.people()
-    if named - {person}:
-        check_spellings(sorted(named - {person}), known)
-    for new in sorted({*named, *filter(None, [person])}.difference(known)):
+    named = {turn.person for turn in turns if turn.person}
+    if others := named - {person}:
+        check_spellings(sorted(others), memory.people())
+    with suppress(StoreAwayError):  # a hint must not keep a robot from starting
+        _note_slips({*named, *filter(None, [person])}, memory)
+
+
+def _note_slips(people: set[str], memory: SelectiveMemory) -> None:
+    known = memory.people() if people else []
+    for new in sorted(people.difference(known)):
         # Numbered ids, as in a study, are all much alike.
         if not any(map(str.isdigit, new)) and (meant := nearest(new, known)):
             note(
