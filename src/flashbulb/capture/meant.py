@@ -6,6 +6,7 @@ from datetime import datetime
 from flashbulb.records import AGENT, CONVERSATION_GAP, JUST_NOW, Scene
 from flashbulb.stems import stems
 from flashbulb.store.failover import Failover
+from flashbulb.store.scenes import order
 from flashbulb.text import last_question
 from flashbulb.times import seconds_between
 
@@ -30,7 +31,7 @@ def with_replies(store: Failover, matches: Sequence[Scene]) -> list[Scene]:
         ids = [scene.id for scene in near]
         later = near[ids.index(match.id) + 1 :] if match.id in ids else []
         found |= {scene.id: scene for scene in _following_up(match, later)}
-    return sorted(found.values(), key=lambda scene: scene.at)
+    return sorted(found.values(), key=order)
 
 
 def _following_up(told: Scene, later: Sequence[Scene]) -> Iterator[Scene]:

@@ -219,7 +219,7 @@ class SelectiveMemory:
         `still` photo decides alone; by default the frames before it tell which this is. Each
         camera needs a `source` name of its own. A frame with `suppress_storage` is never stored.
         """
-        person = None if person is None else person_id(person)
+        person = _whom(person)
         pixels = read_picture(image, self._parts.config.limits.image_side, bgr=bgr)
         self._parts.start_writing()
         if at is None:
@@ -258,7 +258,7 @@ class SelectiveMemory:
             label=tidy(label, "label") or "",
             intensity=intensity,
             at=before(to_utc(at, self._parts.zone), delay),
-            person=None if person is None else person_id(person),
+            person=_whom(person),
             utterance=tidy(utterance, "utterance"),
             arousal=arousal,
             user_label=tidy(user_label, "user_label"),
@@ -563,7 +563,7 @@ class SelectiveMemory:
         goes on in the next call, unless this is the `last`. `at` is when the sound began; by
         default it has just ended. Without `person`, the camera of that place tells who spoke.
         """
-        person, source = None if person is None else person_id(person), str(source)
+        person, source = _whom(person), str(source)
         start = None if at is None else to_utc(at, self._parts.zone)
         if isinstance(audio, str | bytes | os.PathLike):
             file = SoundFile(audio)
@@ -580,7 +580,7 @@ class SelectiveMemory:
     def listener(self, *, person: str | None = None, source: str = DEFAULT_SOURCE) -> Listener:
         """`listen` in the background, for a `with` block. Its `put` never waits for a model."""
         self._parts.start_writing()
-        person = None if person is None else person_id(person)
+        person = _whom(person)
         return Listener(self._parts.ears(person, str(source)), self._parts.zone)
 
     def people(self) -> list[str]:
@@ -848,7 +848,7 @@ class SelectiveMemory:
     ) -> Moment:
         if not ((words := tidy(text, "utterance")) or has_photos):
             raise InputError(f"The utterance is empty. Pass what the {speaker or 'person'} said.")
-        person = None if person is None else person_id(person)
+        person = _whom(person)
         turn = Moment(person, to_utc(at, self._parts.zone), str(source), words, speaker=speaker)
         self._parts.start_writing()
         return turn
